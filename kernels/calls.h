@@ -1,0 +1,91 @@
+/* The arguments of the kernels, the same on every device.
+ *
+ * Indices are local to a rank's tile: (0, 0) is its south-west cell, and ghost cells have indices
+ * below 0 or from nx and ny on. Every pointer addresses cell (0, 0) in the device's memory, and is
+ * only borrowed for the call. */
+#ifndef HALOCLINE_KERNELS_CALLS_H
+#define HALOCLINE_KERNELS_CALLS_H
+
+#include "base/box.h"
+
+/* Kernels load whole strips, and ignore what lies beyond the cells that they need. So every array
+ * has this many spare rows beyond its ghost rows, and this many spare elements at either end. */
+#define SPARE_ROWS 1
+#define SPARE_ELEMENTS 160
+
+/* Rows, and cell (0, 0), start at multiples of this many elements. */
+#define ROW_ALIGNMENT 16
+
+enum stencil_form {
+    STENCIL_UNIFORM, /* five constant weights */
+    STENCIL_ROWS,    /* fluxes, with one set of coefficients to a row, and faces that can be shut */
+    STENCIL_CELLS,   /* fluxes, with coefficients for each cell */
+};
+
+/* The value at (i, j) is origin[j * pitch + i * step]. One that is constant along rows has step 0
+ * and pitch 2: it is stored twice, so that it too can be loaded in pieces of 16 bytes. */
+struct coefficient {
+    const double *origin;
+    int64_t pitch, step;
+};
+
+enum { WEST_FACE_OPEN = 1, SOUTH_FACE_OPEN = 2 };
+
+/* slope * u + offset, where u is the cell beside the wall, gives the value of its outside neighbour
+ * (STENCIL_UNIFORM) or the flux into it (the other forms). */
+struct wall_rule {
+    double slope, offset;
+};
+
+struct stencil {
+    enum stencil_form form;
+    bool forced;           /* has a source or damping */
+    int64_t nx, ny, pitch; /* of the tile and its two states */
+
+    double weight_centre, weight_x, weight_y; /* STENCIL_UNIFORM */
+
+    struct coefficient west, south; /* conductances of a cell's west and south faces */
+    struct coefficient gain;        /* dt / (C area) */
+    struct coefficient source;      /* dt Q / C */
+    struct coefficient damping;     /* dt B / C */
+
+    const uint8_t *faces; /* STENCIL_ROWS: which of a cell's faces are open */
+    int64_t faces_pitch;  /* 0 if all rows are alike */
+
+    /* Indexed along the wall. NULL where there is none, or a zero conductance does its job. */
+    const struct wall_rule *wall[SIDES];
+};
+
+#define SWEEP_MAX_BOXES 4
+
+/* Advances the cells in `boxes` by `steps`. They need valid cells `steps` deep around them. */
+struct sweep {
+    struct stencil stencil;
+    const double *from;
+    double *to;
+    int steps;      /* at most sweep_shape.steps; 1 for the reference kernel */
+    bool reference; /* use the plain one-step kernel */
+    int box_count;
+    struct box boxes[SWEEP_MAX_BOXES];
+};
+
+/* What suits a device's tuned kernel. */
+struct sweep_shape {
+    int steps;       /* the most in one pass */
+    int strip_width; /* a narrower box costs as much as one this wide */
+};
+
+#define PACK_MAX_BOXES 8
+
+/* Copies boxes of a field into a buffer, one after the other and row by row, or back. */
+struct pack {
+    double *field;
+    int64_t pitch;
+    double *buffer;
+    bool unpack;
+    int box_count;
+    struct box boxes[PACK_MAX_BOXES];
+    int64_t offsets[PACK_MAX_BOXES + 1]; /* of each box in the buffer; then the total */
+};
+
+#endif

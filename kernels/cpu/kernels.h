@@ -1,0 +1,29 @@
+/* The kernels for the host. They return when the work is done. */
+#ifndef HALOCLINE_KERNELS_CPU_KERNELS_H
+#define HALOCLINE_KERNELS_CPU_KERNELS_H
+
+#include "kernels/calls.h"
+
+#define CPU_PASS_STEPS 16
+
+/* A portable x86-64 build compiles the hot loops once for each of these instruction sets, and the
+ * loader picks one. Without FMA instructions fma() is slow, but gives the same bits. */
+#if defined(HAVE_TARGET_CLONES) && !defined(__FMA__)
+#define FOR_EACH_CPU __attribute__((target_clones("avx512f", "fma", "default")))
+#else
+#define FOR_EACH_CPU
+#endif
+
+void cpu_sweep_reference(const struct sweep *call);
+void cpu_sweep_tuned(const struct sweep *call);
+void cpu_pack(const struct pack *call);
+
+static inline void cpu_sweep(const struct sweep *call)
+{
+    if (call->reference)
+        cpu_sweep_reference(call);
+    else
+        cpu_sweep_tuned(call);
+}
+
+#endif

@@ -1,0 +1,16 @@
+#include "kernels/cpu/kernels.h"
+
+#include <string.h>
+
+void cpu_pack(const struct pack *call)
+{
+    for (int b = 0; b < call->box_count; b++) {
+        const struct box box = call->boxes[b];
+        const size_t bytes = (size_t)box_width(box) * sizeof(double);
+        for (int64_t j = box.y0; j < box.y1; j++) {
+            double *cells = call->field + j * call->pitch + box.x0;
+            double *packed = call->buffer + call->offsets[b] + box_index(box, box.x0, j);
+            memcpy(call->unpack ? cells : packed, call->unpack ? packed : cells, bytes);
+        }
+    }
+}

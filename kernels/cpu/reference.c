@@ -1,0 +1,22 @@
+/* One step, cell by cell: what every other kernel must match. */
+#include "kernels/cell.h"
+#include "kernels/cpu/kernels.h"
+
+FOR_EACH_CPU static void reference_row(const struct sweep *call, int64_t x0, int64_t x1, int64_t j)
+{
+    const struct stencil s = call->stencil;
+    for (int64_t i = x0; i < x1; i++) {
+        const double *u = call->from + j * s.pitch + i;
+        call->to[j * s.pitch + i] = update_cell(&s, i, j, u - s.pitch, u, u + s.pitch);
+    }
+}
+
+void cpu_sweep_reference(const struct sweep *call)
+{
+    for (int b = 0; b < call->box_count; b++) {
+        const struct box box = call->boxes[b];
+#pragma omp parallel for if (box_cells(box) > 16384)
+        for (int64_t j = box.y0; j < box.y1; j++)
+            reference_row(call, box.x0, box.x1, j);
+    }
+}

@@ -1,0 +1,25 @@
+/* Launchers of the CUDA kernels. They return once the work is queued on the stream. */
+#ifndef HALOCLINE_KERNELS_CUDA_KERNELS_H
+#define HALOCLINE_KERNELS_CUDA_KERNELS_H
+
+#include "kernels/calls.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Fails if this build has no code for the current card. */
+cudaError_t cuda_kernels_load(void);
+
+struct sweep_shape cuda_sweep_shape(enum stencil_form form, bool forced);
+cudaError_t cuda_sweep_reference(const struct sweep *call, cudaStream_t stream);
+cudaError_t cuda_sweep_tuned(const struct sweep *call, int multiprocessors, cudaStream_t stream);
+cudaError_t cuda_pack(const struct pack *call, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,243 @@
+/* The rows that a warp has on their way from global memory, in a ring in shared memory.
+ *
+ * Asynchronous copies fill the ring several rows ahead at no cost in registers. Coefficients stay
+ * in it until the last time level has used them. */
+#ifndef HALOCLINE_KERNELS_CUDA_STRIP_RING_CUH
+#define HALOCLINE_KERNELS_CUDA_STRIP_RING_CUH
+
+#include "kernels/calls.h"
+
+#include <cuda_pipeline_primitives.h>
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffU;
+
+/* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
+template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM>
+struct strip_design {
+    static constexpr stencil_form form = FORM;
+    static constexpr bool forced = FORCED;
+    static constexpr int cells = CELLS, steps = STEPS, ahead = AHEAD, warps_per_sm = WARPS_PER_SM;
+    static constexpr int columns = WARP * CELLS;
+    /* Columns on each side that go stale during a pass, in whole lanes. */
+    static constexpr int margin = (STEPS + CELLS - 1) / CELLS * CELLS;
+    static constexpr int width = columns - 2 * margin;
+    static_assert(columns <= SPARE_ELEMENTS, "a strip must stay within the arrays");
+    static_assert(FORM != STENCIL_ROWS || CELLS == 4, "a lane loads its faces as one word");
+};
+
+/* One row of a strip. It is filled in lane order, and read CELLS to a lane; swapping neighbouring
+ * pieces in every other line of 128 bytes keeps both free of bank conflicts. */
+template <int CELLS>
+struct strip_row {
+    static constexpr int per_lane = CELLS / 2;
+    double2 pieces[WARP * per_lane];
+
+    __device__ double2 &piece(int index)
+    {
+        return pieces[per_lane == 2 ? index ^ ((index >> 3) & 1) : index];
+    }
+
+    __device__ void fetch(const double *first, int64_t step)
+    {
+#pragma unroll
+        for (int k = 0; k < per_lane; k++)
+            __pipeline_memcpy_async(&piece(k * WARP + threadIdx.x), first + 2 * WARP * k * step,
+                                    sizeof(double2));
+    }
+
+    __device__ void read(double (&values)[CELLS])
+    {
+#pragma unroll
+        for (int k = 0; k < per_lane; k++) {
+            double2 pair = piece(threadIdx.x * per_lane + k);
+            values[2 * k] = pair.x;
+            values[2 * k + 1] = pair.y;
+        }
+    }
+
+    __device__ void write(const double (&values)[CELLS])
+    {
+#pragma unroll
+        for (int k = 0; k < per_lane; k++)
+            piece(threadIdx.x * per_lane + k) = make_double2(values[2 * k], values[2 * k + 1]);
+    }
+};
+
+/* A lane's place in a coefficient, which moves north by a row with each fetch. */
+struct coefficient_cursor {
+    const double *at;
+
+    __device__ void start(const coefficient &c, int64_t column, int64_t row)
+    {
+        at = c.origin + row * c.pitch + (column + 2 * threadIdx.x) * c.step;
+    }
+
+    template <int CELLS>
+    __device__ void fetch(const coefficient &c, strip_row<CELLS> &into)
+    {
+        into.fetch(at, c.step);
+        at += c.pitch;
+    }
+};
+
+/* What a time level needs when row j arrives: the faces of row j, and the gain of row j - 1, which
+ * it finishes then. */
+template <stencil_form FORM, int CELLS>
+struct diffusion_slot {
+    struct cursor {
+        __device__ void start(const stencil &, int64_t, int64_t)
+        {
+        }
+        __device__ void fetch(const stencil &, diffusion_slot &)
+        {
+        }
+    };
+};
+
+template <int CELLS>
+struct diffusion_slot<STENCIL_CELLS, CELLS> {
+    strip_row<CELLS> west_row, south_row, gain_row;
+
+    struct cursor {
+        coefficient_cursor west, south, gain;
+
+        __device__ void start(const stencil &s, int64_t column, int64_t row)
+        {
+            west.start(s.west, column, row);
+            south.start(s.south, column, row);
+            gain.start(s.gain, column, row - 1);
+        }
+        __device__ void fetch(const stencil &s, diffusion_slot &slot)
+        {
+            west.fetch(s.west, slot.west_row);
+            south.fetch(s.south, slot.south_row);
+            gain.fetch(s.gain, slot.gain_row);
+        }
+    };
+
+    __device__ void read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    {
+        west_row.read(west);
+        south_row.read(south);
+        gain_row.read(gain);
+    }
+};
+
+template <int CELLS>
+struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS> {
+    double of_row[4]; /* west, south, gain; fetched by the first three lanes */
+    uint32_t faces[WARP];
+
+    struct cursor {
+        const double *value;
+        const uint8_t *faces;
+
+        __device__ void start(const stencil &s, int64_t column, int64_t row)
+        {
+            const double *origin = threadIdx.x == 0   ? s.west.origin
+                                   : threadIdx.x == 1 ? s.south.origin
+                                                      : s.gain.origin - s.gain.pitch;
+            value = origin + row * s.gain.pitch;
+            faces = s.faces + row * s.faces_pitch + column + CELLS * threadIdx.x;
+        }
+        __device__ void fetch(const stencil &s, diffusion_slot &slot)
+        {
+            if (threadIdx.x < 3)
+                __pipeline_memcpy_async(&slot.of_row[threadIdx.x], value, sizeof(double));
+            __pipeline_memcpy_async(&slot.faces[threadIdx.x], faces, sizeof(uint32_t));
+            value += s.gain.pitch;
+            faces += s.faces_pitch;
+        }
+    };
+
+    __device__ void read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    {
+        const uint32_t open = faces[threadIdx.x];
+        const double row_west = of_row[0], row_south = of_row[1], row_gain = of_row[2];
+#pragma unroll
+        for (int v = 0; v < CELLS; v++) {
+            west[v] = open & (WEST_FACE_OPEN << 8 * v) ? row_west : 0.0;
+            south[v] = open & (SOUTH_FACE_OPEN << 8 * v) ? row_south : 0.0;
+            gain[v] = row_gain;
+        }
+    }
+};
+
+template <bool FORCED, int CELLS>
+struct forcing_slot {
+    struct cursor {
+        __device__ void start(const stencil &, int64_t, int64_t)
+        {
+        }
+        __device__ void fetch(const stencil &, forcing_slot &)
+        {
+        }
+    };
+};
+
+template <int CELLS>
+struct forcing_slot<true, CELLS> {
+    strip_row<CELLS> source, damping;
+
+    struct cursor {
+        coefficient_cursor source, damping;
+
+        __device__ void start(const stencil &s, int64_t column, int64_t row)
+        {
+            source.start(s.source, column, row);
+            damping.start(s.damping, column, row);
+        }
+        __device__ void fetch(const stencil &s, forcing_slot &slot)
+        {
+            source.fetch(s.source, slot.source);
+            damping.fetch(s.damping, slot.damping);
+        }
+    };
+};
+
+template <class DESIGN>
+struct strip_ring {
+    using diffusion_type = diffusion_slot<DESIGN::form, DESIGN::cells>;
+    using forcing_type = forcing_slot<DESIGN::forced, DESIGN::cells>;
+    static constexpr int state_slots = DESIGN::ahead + 1;
+    static constexpr int slots = DESIGN::ahead + DESIGN::steps;
+
+    strip_row<DESIGN::cells> state[state_slots];
+    diffusion_type diffusion[slots];
+    forcing_type forcing[slots];
+};
+
+/* Fills a ring with the rows of a strip, from the south. */
+template <class DESIGN>
+struct ring_filler {
+    using ring_type = strip_ring<DESIGN>;
+    const double *state;
+    typename ring_type::diffusion_type::cursor diffusion;
+    typename ring_type::forcing_type::cursor forcing;
+    int rows_left, state_slot = 0, slot = 0;
+
+    __device__ ring_filler(const sweep &call, int64_t column, int64_t row, int rows)
+        : state(call.from + row * call.stencil.pitch + column + 2 * threadIdx.x), rows_left(rows)
+    {
+        diffusion.start(call.stencil, column, row);
+        /* The flux forms force a row as they finish it; the uniform form, as it arrives. */
+        forcing.start(call.stencil, column, DESIGN::form == STENCIL_UNIFORM ? row : row - 1);
+    }
+
+    __device__ void fetch_next(const stencil &s, ring_type &ring)
+    {
+        if (rows_left > 0) {
+            ring.state[state_slot].fetch(state, 1);
+            state += s.pitch;
+            diffusion.fetch(s, ring.diffusion[slot]);
+            forcing.fetch(s, ring.forcing[slot]);
+        }
+        __pipeline_commit();
+        rows_left--;
+        state_slot = state_slot + 1 == ring_type::state_slots ? 0 : state_slot + 1;
+        slot = slot + 1 == ring_type::slots ? 0 : slot + 1;
+    }
+};
+
+#endif

@@ -1,0 +1,76 @@
+/* Chooses the time-blocked kernel's design for a stencil, and the height of its strips. */
+#include "kernels/cuda/kernels.h"
+#include "kernels/cuda/strip.cuh"
+
+namespace
+{
+
+/* Calls `use` with the design that was fastest on Hopper cards. */
+template <class USE>
+auto with_design(stencil_form form, bool forced, USE use)
+{
+    if (form == STENCIL_UNIFORM)
+        return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
+                      : use(strip_design<STENCIL_UNIFORM, false, 4, 8, 3, 8>{});
+    if (form == STENCIL_ROWS)
+        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8>{})
+                      : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
+    return forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{})
+                  : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});
+}
+
+constexpr int TALLEST_STRIP = 256, SHORTEST_STRIP = 4;
+
+/* Tall strips repeat fewer rows, but there must be enough of them to fill the card. Strips run in
+ * waves, so take the fewest waves, and the shortest strips that still fit into those. */
+template <class DESIGN>
+strip_plan choose_strips(const sweep &call, int resident)
+{
+    auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).first[call.box_count]; };
+    const int64_t room = round_up(count(TALLEST_STRIP), resident);
+    int low = SHORTEST_STRIP, high = TALLEST_STRIP;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (count(middle) <= room)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return plan_strips<DESIGN>(call, high);
+}
+
+template <class DESIGN>
+cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
+{
+    static int warps_per_sm; /* a process uses one card */
+    if (!warps_per_sm) {
+        if (cudaError_t status = cudaFuncSetAttribute(
+                strip_kernel<DESIGN>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                cudaSharedmemCarveoutMaxShared))
+            return status;
+        if (cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                &warps_per_sm, strip_kernel<DESIGN>, WARP, 0))
+            return status;
+        if (!warps_per_sm)
+            return cudaErrorLaunchOutOfResources;
+    }
+    const strip_plan plan = choose_strips<DESIGN>(call, warps_per_sm * multiprocessors);
+    strip_kernel<DESIGN><<<plan.first[call.box_count], WARP, 0, stream>>>(call, plan);
+    return cudaGetLastError();
+}
+
+} // namespace
+
+sweep_shape cuda_sweep_shape(stencil_form form, bool forced)
+{
+    return with_design(form, forced, [](auto design) {
+        return sweep_shape{decltype(design)::steps, decltype(design)::width};
+    });
+}
+
+cudaError_t cuda_sweep_tuned(const sweep *call, int multiprocessors, cudaStream_t stream)
+{
+    return with_design(call->stencil.form, call->stencil.forced, [&](auto design) {
+        return launch<decltype(design)>(*call, multiprocessors, stream);
+    });
+}

@@ -1,0 +1,74 @@
+/* The arithmetic of one explicit step, written once for the host and the GPU.
+ *
+ * Every kernel builds a cell's new value from these functions alone, and the build turns
+ * contraction off, so all of them round alike. The row to the north enters last: a kernel that
+ * streams northwards can then finish a cell as soon as that row arrives. */
+#ifndef HALOCLINE_KERNELS_UPDATE_H
+#define HALOCLINE_KERNELS_UPDATE_H
+
+#include "kernels/calls.h"
+
+#include <math.h>
+
+#ifdef __CUDACC__
+#define KERNEL_INLINE static __device__ __forceinline__
+#else
+#define KERNEL_INLINE static inline __attribute__((always_inline))
+#endif
+
+KERNEL_INLINE double wall_value(struct wall_rule rule, double u)
+{
+    return fma(rule.slope, u, rule.offset);
+}
+
+KERNEL_INLINE double forcing(double source, double damping, double u)
+{
+    return fma(-damping, u, source);
+}
+
+KERNEL_INLINE double uniform_start(const struct stencil *s, double u, double west, double east,
+                                   double south)
+{
+    return fma(s->weight_centre, u, fma(s->weight_x, west + east, s->weight_y * south));
+}
+
+KERNEL_INLINE double uniform_finish(const struct stencil *s, double start, double north)
+{
+    return fma(s->weight_y, north, start);
+}
+
+/* A face carries conductance * rise from the cell east or north of it to the other cell. */
+struct face {
+    double conductance, rise;
+};
+
+KERNEL_INLINE struct face face_between(double conductance, double lower, double upper)
+{
+    struct face face = {conductance, upper - lower};
+    return face;
+}
+
+KERNEL_INLINE struct face face_at_wall(enum side side, struct wall_rule rule, double u)
+{
+    double inward = wall_value(rule, u);
+    struct face face = {1.0, side == WEST || side == SOUTH ? -inward : inward};
+    return face;
+}
+
+KERNEL_INLINE double face_flux(struct face face)
+{
+    return face.conductance * face.rise;
+}
+
+KERNEL_INLINE double flux_start(double west_flux, double east_flux, struct face south)
+{
+    return fma(-south.conductance, south.rise, east_flux - west_flux);
+}
+
+/* `base` is the cell's value, with its forcing added if the stencil is forced. */
+KERNEL_INLINE double flux_finish(double start, struct face north, double gain, double base)
+{
+    return fma(gain, fma(north.conductance, north.rise, start), base);
+}
+
+#endif

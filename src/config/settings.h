@@ -1,0 +1,123 @@
+/* A case's settings: its file and the command line's overrides, checked against the table of keys,
+ * with defaults filled in. What needs data or the ranks to decide is left to the layers above. */
+#ifndef HALOCLINE_CONFIG_SETTINGS_H
+#define HALOCLINE_CONFIG_SETTINGS_H
+
+#include "base/error.h"
+#include "grid/grid.h"
+
+/* SPAN_DEFAULT is `output.every` when it is not given: the first and last states. */
+struct span {
+    enum { SPAN_DEFAULT, SPAN_NEVER, SPAN_STEPS, SPAN_TIME, SPAN_WALL } kind;
+    int64_t steps;
+    double seconds;
+};
+
+struct boundary {
+    /* BOUNDARY_DEFAULT until settings_complete_grid. */
+    enum {
+        BOUNDARY_DEFAULT,
+        BOUNDARY_PERIODIC,
+        BOUNDARY_INSULATED,
+        BOUNDARY_FIXED,
+        BOUNDARY_FLUX
+    } kind;
+    char *formula; /* fixed and flux */
+};
+
+#define DATA_MAX_INDICES 8
+
+struct data_setting {
+    char *name; /* lower case */
+    char *path; /* usable from the working directory */
+    char *variable;
+    int index_count;
+    int64_t indices[DATA_MAX_INDICES];
+    bool majority, has_fill;
+    double fill;
+};
+
+enum model_field {
+    FIELD_INITIAL,
+    FIELD_DIFFUSIVITY,
+    FIELD_CAPACITY,
+    FIELD_SOURCE,
+    FIELD_DAMPING,
+    FIELD_MASK,
+    FIELDS
+};
+
+/* Owns all its strings. */
+struct settings {
+    char *case_path;
+
+    int data_count;
+    struct data_setting *data; /* sorted by name */
+
+    struct grid grid;   /* valid after settings_complete_grid */
+    int64_t tile[AXES]; /* 0 if not given */
+    int like;           /* an index into `data`, or -1 */
+    struct boundary boundary[SIDES];
+
+    char *field[FIELDS];
+    char *variable;
+    char *units; /* NULL if not given */
+
+    struct span end; /* SPAN_STEPS or SPAN_TIME; may be 0 */
+    double step;     /* seconds; 0 for auto */
+    int64_t start_year;
+
+    int device;           /* an index into the list of device names */
+    int halo;             /* an index into the list of halo modes; -1 if not given */
+    int managed_memory;   /* parallel.memory: 0 device, 1 managed; -1 if not given */
+    int64_t depth;        /* 0 for auto */
+    int64_t layout[AXES]; /* 0 for auto */
+    bool reference_kernel, overlap;
+
+    char *directory;
+    struct span output_every, checkpoint_every;
+    int64_t keep;
+
+    struct setting_values *values; /* each key's text and origin; private */
+};
+
+struct settings_request {
+    const char *case_path;
+    const char *const *overrides; /* "section.key=value", NULL-terminated; the last wins */
+    const char *const *device_names, *const *halo_names; /* NULL-terminated */
+};
+
+/* Collective: rank 0 reads the file, and all ranks reach the same verdict and message.
+ * Call settings_free whether or not it succeeds. */
+bool settings_load(struct settings *settings, const struct settings_request *request,
+                   struct error *error);
+void settings_free(struct settings *settings);
+
+/* Fills in `grid` and the default boundaries, and refuses what does not fit the geometry.
+ * `like` is the grid of the data that grid.like names, else NULL. `layout` is the ranks across and
+ * up, which grid.tile is multiplied by. Gives the same verdict on all ranks. */
+bool settings_complete_grid(struct settings *settings, const struct grid *like,
+                            const int64_t layout[AXES], struct error *error);
+
+/* Puts where a key was set before the message, and is false: "ocean.ini:12: model.diffusivity: ".
+ * `key` is "section.key", also for data. */
+bool settings_blame(const struct settings *settings, const char *key, struct error *error);
+
+/* Records what an `auto` or default value came to, such as "parallel.device" = "cpu", for
+ * settings_list's `value`. */
+void settings_resolve(struct settings *settings, const char *key, const char *value);
+
+struct setting_entry {
+    char *key;   /* "section.key" */
+    char *value; /* resolved, and as a case file would have it */
+    /* What a restart compares: the same for all spellings of one value, and without a data file's
+     * path. NULL for the keys that a restart may change. */
+    char *identity;
+};
+
+/* Every key that applies to the case, section by section, ended by a NULL key. Call it after
+ * settings_complete_grid. */
+struct setting_entry *settings_list(const struct settings *settings);
+void settings_list_free(struct setting_entry *entries);
+
+#endif

@@ -1,0 +1,17 @@
+/* The devices that device_open chooses among. Private to this folder. */
+#ifndef HALOCLINE_DEVICE_BACKENDS_H
+#define HALOCLINE_DEVICE_BACKENDS_H
+
+#include "device/device.h"
+
+struct device *cpu_open(void);
+struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced);
+void cpu_copy_now(struct copy copy);
+
+struct device *emulated_open(struct error *error);
+struct sweep_shape emulated_sweep_shape(enum stencil_form form, bool forced);
+
+struct device *cuda_open(struct error *error);
+struct sweep_shape cuda_shape(enum stencil_form form, bool forced);
+
+#endif

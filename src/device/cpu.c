@@ -1,0 +1,144 @@
+/* The host as a device. Work is done as it is queued, so streams and events have nothing to do. */
+#include "base/system.h"
+#include "base/text.h"
+#include "base/world.h"
+#include "device/backends.h"
+#include "kernels/cpu/kernels.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+static void cpu_close(struct device *device)
+{
+    free(device);
+}
+
+static double cpu_free_memory(struct device *device)
+{
+    return host_memory_available();
+}
+
+static void *cpu_allocate(struct device *device, enum memory_kind kind, size_t bytes)
+{
+    void *memory = NULL;
+    bool large = bytes >= 4 * HUGE_PAGE;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : 128, bytes) != 0)
+        fail("out of memory: cannot allocate %s", bytes_text((double)bytes).chars);
+#ifdef MADV_HUGEPAGE
+    if (large) /* Only a hint. A strip touches a new small page in every row. */
+        (void)madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+static void cpu_release(struct device *device, enum memory_kind kind, void *memory)
+{
+    free(memory);
+}
+
+static struct stream *cpu_stream_create(struct device *device, bool urgent)
+{
+    return NULL;
+}
+
+static void ignore_stream(struct device *device, struct stream *stream)
+{
+}
+
+static void cpu_stream_wait_event(struct device *device, struct stream *stream, struct event *event)
+{
+}
+
+static struct event *cpu_event_create(struct device *device)
+{
+    return NULL;
+}
+
+static void cpu_event_destroy(struct device *device, struct event *event)
+{
+}
+
+static void cpu_event_record(struct device *device, struct event *event, struct stream *stream)
+{
+}
+
+static bool cpu_event_done(struct device *device, struct event *event)
+{
+    return true;
+}
+
+static void cpu_synchronize(struct device *device)
+{
+}
+
+/* By all threads, so that the pages are spread over the sockets that will use them. */
+static void cpu_clear(struct device *device, struct stream *stream, void *memory, size_t bytes)
+{
+#pragma omp parallel for if (bytes > HUGE_PAGE)
+    for (size_t at = 0; at < bytes; at += HUGE_PAGE)
+        memset((char *)memory + at, 0, bytes - at < HUGE_PAGE ? bytes - at : HUGE_PAGE);
+}
+
+void cpu_copy_now(struct copy copy)
+{
+#pragma omp parallel for if (copy.rows > 1 && copy.rows * copy.bytes > HUGE_PAGE)
+    for (size_t row = 0; row < copy.rows; row++)
+        memcpy((char *)copy.to + row * copy.to_pitch,
+               (const char *)copy.from + row * copy.from_pitch, copy.bytes);
+}
+
+static void cpu_copy(struct device *device, struct stream *stream, struct copy copy)
+{
+    cpu_copy_now(copy);
+}
+
+static void cpu_run_pack(struct device *device, struct stream *stream, const struct pack *call)
+{
+    cpu_pack(call);
+}
+
+static void cpu_run_sweep(struct device *device, struct stream *stream, const struct sweep *call)
+{
+    cpu_sweep(call);
+}
+
+struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced)
+{
+    return (struct sweep_shape){.steps = CPU_PASS_STEPS, .strip_width = 128};
+}
+
+static const struct device_ops cpu_ops = {
+    .close = cpu_close,
+    .free_memory = cpu_free_memory,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .stream_create = cpu_stream_create,
+    .stream_destroy = ignore_stream,
+    .stream_wait_event = cpu_stream_wait_event,
+    .stream_synchronize = ignore_stream,
+    .event_create = cpu_event_create,
+    .event_destroy = cpu_event_destroy,
+    .event_record = cpu_event_record,
+    .event_done = cpu_event_done,
+    .synchronize = cpu_synchronize,
+    .clear = cpu_clear,
+    .copy = cpu_copy,
+    .pack = cpu_run_pack,
+    .sweep = cpu_run_sweep,
+};
+
+struct device *cpu_open(void)
+{
+    struct device *device = allocate(1, sizeof *device);
+    *device =
+        (struct device){.ops = &cpu_ops, .kind = DEVICE_CPU, .identity = "host", .visible = 1};
+    snprintf(device->name, sizeof device->name, "%d thread%s per rank", world_threads(),
+             world_threads() == 1 ? "" : "s");
+    return device;
+}

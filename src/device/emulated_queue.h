@@ -1,0 +1,50 @@
+/* The emulated device's streams. They run queued work in any order that CUDA's rules allow, so that
+ * a missing wait gives a wrong result. Private to this folder. */
+#ifndef HALOCLINE_DEVICE_EMULATED_QUEUE_H
+#define HALOCLINE_DEVICE_EMULATED_QUEUE_H
+
+#include "device/emulated_memory.h"
+
+enum schedule { SCHEDULE_LATE, SCHEDULE_EARLY, SCHEDULE_RANDOM };
+
+/* Done once the stream has finished `position` pieces of work. */
+struct event {
+    struct stream *stream;
+    uint64_t position;
+};
+
+struct work {
+    enum { WORK_WAIT, WORK_CLEAR, WORK_COPY, WORK_PREFETCH, WORK_PACK, WORK_SWEEP } kind;
+    union {
+        struct event awaited;
+        struct copy copy; /* WORK_CLEAR uses `to` and `bytes` */
+        struct pack pack;
+        struct sweep sweep;
+    };
+    struct footprint footprint;
+    struct work *next;
+};
+
+struct queues {
+    enum schedule schedule;
+    uint64_t random;
+    struct stream *streams;
+    struct emulated_memory memory;
+};
+
+/* A stream lives until queues_close, since events may still point to it. */
+struct stream *queues_new_stream(struct queues *queues);
+void queues_close(struct queues *queues);
+
+void queues_submit(struct queues *queues, struct stream *stream, const struct work *work);
+struct event queues_mark(struct stream *stream);
+
+/* Does one piece of the work that the event needs, if any. True if none was left. */
+bool queues_advance(struct queues *queues, struct event event);
+void queues_finish(struct queues *queues, struct event event);
+void queues_finish_all(struct queues *queues);
+
+/* Ends the run if any queued work would race with MPI. */
+void queues_check_loans(const struct queues *queues);
+
+#endif
