@@ -1,0 +1,153 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/src \
+	$(NETCDF_CFLAGS) $(HDF5_CFLAGS) $(MUPARSER_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = $(PROJECT_CFLAGS) $(OPENMP_CFLAGS)
+program_libs = libhalocline.a $(NETCDF_LIBS) $(HDF5_LIBS) $(MUPARSER_LIBS) $(CUDA_LIBS)
+
+# The program. All of it but main is in a library, which the unit tests link too.
+
+bin_PROGRAMS = halocline
+halocline_SOURCES = src/cli/main.c
+halocline_LDADD = $(program_libs)
+
+noinst_LIBRARIES = libhalocline.a
+libhalocline_a_SOURCES = $(host_sources) $(cpu_kernel_sources)
+if HAVE_CUDA
+libhalocline_a_SOURCES += $(cuda_sources)
+endif
+
+host_sources = \
+	src/base/error.c \
+	src/base/exact_sum.c \
+	src/base/system.c \
+	src/base/text.c \
+	src/base/world.c \
+	src/device/cpu.c \
+	src/device/device.c \
+	src/device/emulated.c \
+	src/device/emulated_memory.c \
+	src/device/emulated_queue.c \
+	src/grid/grid.c
+
+cpu_kernel_sources = \
+	kernels/cpu/pack.c \
+	kernels/cpu/reference.c \
+	kernels/cpu/tuned.c
+
+cuda_sources = \
+	kernels/cuda/pack.cu \
+	kernels/cuda/reference.cu \
+	kernels/cuda/tuned.cu \
+	src/device/cuda.c
+
+noinst_HEADERS = \
+	kernels/calls.h \
+	kernels/cell.h \
+	kernels/cpu/kernels.h \
+	kernels/cuda/kernels.h \
+	kernels/cuda/strip.cuh \
+	kernels/cuda/strip_level.cuh \
+	kernels/cuda/strip_ring.cuh \
+	kernels/update.h \
+	src/base/box.h \
+	src/base/error.h \
+	src/base/exact_sum.h \
+	src/base/hash.h \
+	src/base/system.h \
+	src/base/text.h \
+	src/base/threads.h \
+	src/base/world.h \
+	src/config/formula.h \
+	src/config/settings.h \
+	src/device/backends.h \
+	src/device/device.h \
+	src/device/emulated_memory.h \
+	src/device/emulated_queue.h \
+	src/grid/grid.h \
+	src/io/dataset.h
+
+# The kernels' level of optimisation has to follow CFLAGS to win over its -O2.
+$(cpu_kernel_sources:.c=.$(OBJEXT)): private override CFLAGS += $(KERNEL_CFLAGS)
+
+nvcc_flags = -std=c++17 -O3 -fmad=false -Xcompiler -fPIC $(GPU_ARCH_FLAGS) $(NVCCFLAGS)
+nvcc_verbose = $(nvcc_verbose_@AM_V@)
+nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
+nvcc_verbose_0 = @echo "  NVCC    " $@;
+
+SUFFIXES = .cu
+.cu.o:
+	$(nvcc_verbose)$(NVCC) $(nvcc_flags) -I$(srcdir) -I$(srcdir)/src \
+		-MMD -MP -MT $@ -MF $(@:.o=.d) -c -o $@ $<
+
+-include kernels/cuda/*.d
+
+# The options reach the sources as flags, so a change of flags must rebuild the objects.
+all_flags = $(COMPILE) $(NVCC) $(nvcc_flags)
+$(libhalocline_a_OBJECTS) $(halocline_OBJECTS): flags.txt
+flags.txt: Makefile
+	@echo $(all_flags) | cmp -s - $@ || echo $(all_flags) >$@
+
+# What is installed beside it.
+
+dist_bin_SCRIPTS = scripts/halocline-plot
+
+nobase_dist_pkgdata_DATA =
+
+dist_doc_DATA = \
+	LICENSE
+
+nobase_dist_doc_DATA =
+
+# The python3 on PATH is not always the one that has the packages.
+install-exec-hook:
+	test -z '$(PLOT_PYTHON)' || sed '1s|.*|#!$(PLOT_PYTHON)|' $(srcdir)/scripts/halocline-plot \
+		>'$(DESTDIR)$(bindir)/halocline-plot'
+
+# Tests. Each unit test is built from the one source file of its name.
+
+unit_tests =
+
+LDADD = $(program_libs) $(CMOCKA_LIBS)
+if HAVE_CMOCKA
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests)
+endif
+
+check-local: check-runs
+if !HAVE_CMOCKA
+	@echo "SKIP: the unit tests need cmocka. Install it and run configure again."
+endif
+
+check-runs: halocline$(EXEEXT)
+	@HALOCLINE='$(abs_builddir)/halocline$(EXEEXT)' HALOCLINE_SOURCE='$(abs_srcdir)' \
+		MPIRUN='$(MPIRUN)' PYTHON='$(PYTHON)' \
+		$(srcdir)/tests/run-pytest --junitxml=runs.xml $(PYTEST_FLAGS)
+
+installcheck-local:
+	. $(srcdir)/scripts/lib/mpi.sh && \
+		'$(DESTDIR)$(bindir)/halocline' check '$(DESTDIR)$(pkgdatadir)/inputs/ocean.ini'
+
+.PHONY: check-runs
+
+# The distribution. distcheck builds with the libraries that this build found.
+
+AM_DISTCHECK_CONFIGURE_FLAGS = PYTEST_FLAGS='-m smoke' MPICC='$(MPICC)' MPIRUN='$(MPIRUN)' \
+	HDF5_CFLAGS='$(HDF5_CFLAGS)' HDF5_LIBS='$(HDF5_LIBS)' \
+	NETCDF_CFLAGS='$(NETCDF_CFLAGS)' NETCDF_LIBS='$(NETCDF_LIBS)' \
+	MUPARSER_CFLAGS='$(MUPARSER_CFLAGS)' MUPARSER_LIBS='$(MUPARSER_LIBS)'
+if HAVE_CUDA
+AM_DISTCHECK_CONFIGURE_FLAGS += NVCC='$(NVCC)' NVCCFLAGS='$(NVCCFLAGS)'
+else
+AM_DISTCHECK_CONFIGURE_FLAGS += --without-cuda
+endif
+
+CLEANFILES = flags.txt kernels/cuda/*.d runs.xml
+
+EXTRA_DIST = \
+	.clang-format \
+	scripts/lib/find-python \
+	scripts/lib/mpi.sh \
+	tests/run-pytest \
+	tests/runs/conftest.py \
+	tests/runs/harness.py
