@@ -92,7 +92,9 @@ flags.txt: Makefile
 
 dist_bin_SCRIPTS = scripts/halocline-plot
 
-nobase_dist_pkgdata_DATA =
+nobase_dist_pkgdata_DATA = \
+	inputs/data/etopo5-sea.nc \
+	inputs/data/levitus-sst.nc
 
 dist_doc_DATA = \
 	LICENSE
@@ -114,6 +116,8 @@ check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests)
 endif
 
+check-programs: $(check_PROGRAMS)
+
 check-local: check-runs
 if !HAVE_CMOCKA
 	@echo "SKIP: the unit tests need cmocka. Install it and run configure again."
@@ -128,7 +132,16 @@ installcheck-local:
 	. $(srcdir)/scripts/lib/mpi.sh && \
 		'$(DESTDIR)$(bindir)/halocline' check '$(DESTDIR)$(pkgdatadir)/inputs/ocean.ini'
 
-.PHONY: check-runs
+# clang-tidy, on each C file of this build. It does not go through the MPI compiler, so it is
+# told where that finds mpi.h.
+tidy_sources = $(filter %.c,$(libhalocline_a_SOURCES) $(halocline_SOURCES)) $(TESTS:=.c)
+tidy: $(tidy_sources:=.tidy)
+%.c.tidy: %.c
+	@mpi_h=`echo '#include <mpi.h>' | $(CC) -M -x c - | grep -o '[^ ]*/mpi\.h' | sed 1q` && \
+		clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) -isystem $${mpi_h%/*} $(AM_CFLAGS) \
+		-fno-caret-diagnostics
+
+.PHONY: check-programs check-runs tidy
 
 # The distribution. distcheck builds with the libraries that this build found.
 
@@ -145,9 +158,22 @@ endif
 CLEANFILES = flags.txt kernels/cuda/*.d runs.xml
 
 EXTRA_DIST = \
+	.ci/check-layers \
+	.ci/requirements.txt \
+	.ci/run \
+	.ci/tally.sh \
 	.clang-format \
+	.clang-tidy \
+	mypy.ini \
+	ruff.toml \
+	scripts/build \
+	scripts/demo \
+	scripts/lib/checkout.sh \
 	scripts/lib/find-python \
 	scripts/lib/mpi.sh \
+	scripts/lib/packages.sh \
+	scripts/make-ocean-data \
+	scripts/test \
 	tests/run-pytest \
 	tests/runs/conftest.py \
 	tests/runs/harness.py

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the project needs from the system, and how to get it. The names are Debian's and Ubuntu's.
+# shellcheck disable=SC2034  # The scripts that source this file use the lists.
+
+build_packages=(build-essential autoconf automake pkg-config libopenmpi-dev openmpi-bin
+    libhdf5-openmpi-dev libnetcdf-mpi-dev libmuparser-dev)
+plot_packages=(python3 python3-numpy python3-xarray python3-netcdf4 python3-cftime
+    python3-matplotlib)
+test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-h5py python3-scipy
+    netcdf-bin cdo ferret-datasets)
+
+plot_modules=(xarray netCDF4 matplotlib)
+test_modules=(pytest numpy h5py)
+
+has_apt() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+is_installed() {
+    grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)"
+}
+
+apt_get() {
+    local as_root=()
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    ${as_root[@]+"${as_root[@]}"} env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -o DPkg::Lock::Timeout=120 -o Dpkg::Use-Pty=0 "$@"
+}
+
+# Installs those of the packages that are absent. Where it cannot, the work goes on, since
+# modules or conda may provide the same; fail_with_advice names them if they do not.
+install_missing() {
+    has_apt || return 0
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    if [ "$(id -u)" -eq 0 ] || command -v sudo >/dev/null; then
+        echo "Installing ${missing[*]}"
+        # One unreachable third-party source fails the update, yet leaves the others usable.
+        apt_get update || echo "The package lists could not all be updated." >&2
+        apt_get install -y --no-install-recommends "${missing[@]}" && return 0
+    fi
+    not_installed=${missing[*]}
+    echo "Could not install $not_installed; trying with what is here." >&2
+}
+
+# Ends the script with the message, and says what to install.
+fail_with_advice() {
+    echo "${0##*/}: $1" >&2
+    if [ -n "${not_installed:-}" ]; then
+        echo "As root, run: apt-get install $not_installed" >&2
+    elif ! has_apt; then
+        cat >&2 <<ADVICE
+Install these, or load their modules (docs/install.md has the packages' names):
+  to build  a C compiler, GNU make, autoconf, automake, MPI, parallel HDF5 1.10 or later,
+            netCDF-C built on that HDF5, muparser 2.3.3 or later; for GPUs, CUDA 12 or later
+  to draw   Python 3 with xarray, netCDF4 and matplotlib
+  to test   also cmocka, pytest, h5py, scipy, ncdump and cdo
+ADVICE
+    fi
+    exit 1
+}
