@@ -1,0 +1,87 @@
+/* The model's fields over one block of cells. Set-up walks a tile block by block, so that the host
+ * never holds a whole tile of each field. Private to this folder. */
+#ifndef HALOCLINE_MODEL_SAMPLE_H
+#define HALOCLINE_MODEL_SAMPLE_H
+
+#include "model/model.h"
+
+#define BLOCK_WIDTH 4096
+#define BLOCK_HEIGHT 128
+
+/* Owns its arrays. */
+struct sample {
+    const struct model *model;
+    /* The block and a ring of one cell, in global indices. It may reach beyond the grid: cells
+     * there wrap around, or lie beyond a wall and are not in use. */
+    struct box box;
+    bool by_cell[FIELDS];    /* else the field is constant along rows, and has one value to a row */
+    double *value[FORMULAS]; /* for a wall, one value to each cell along it */
+    uint8_t *in_use, *points;
+
+    int64_t *index[AXES];
+    double *centre[AXES];
+    double **data, **wall_data;
+    struct row_size {
+        double area;
+        struct face_size west, south, north;
+    } * size;
+};
+
+/* For the blocks of `area`, or of any smaller one. */
+void sample_create(struct sample *sample, const struct model *model, struct box area);
+void sample_destroy(struct sample *sample);
+
+/* Values are as formula_evaluate gives them, and not checked. Bit f of `points` marks a cell that
+ * holds a point() of field f. */
+bool sample_fill(struct sample *sample, struct box block, struct error *error);
+
+static inline bool sample_in_use(const struct sample *s, int64_t i, int64_t j)
+{
+    return s->in_use[box_index(s->box, i, j)];
+}
+
+static inline double sample_field(const struct sample *s, int field, int64_t i, int64_t j)
+{
+    return s->value[field][s->by_cell[field] ? box_index(s->box, i, j) : j - s->box.y0];
+}
+
+static inline double sample_wall(const struct sample *s, enum side side, int64_t i, int64_t j)
+{
+    return s->value[FIELDS + side][side <= EAST ? j - s->box.y0 : i - s->box.x0];
+}
+
+static inline struct face_size sample_face(const struct sample *s, enum side side, int64_t j)
+{
+    const struct row_size *row = &s->size[j - s->box.y0];
+    return side <= EAST ? row->west : side == SOUTH ? row->south : row->north;
+}
+
+static inline double sample_area(const struct sample *s, int64_t j)
+{
+    return s->size[j - s->box.y0].area;
+}
+
+/* The cells of `box` that lie beside a wall; empty if there are none. */
+struct box cells_at_wall(const struct grid *grid, struct box box, enum side side);
+
+/* Of the WEST or SOUTH face of a cell: 0 unless the cells on both sides are in use. */
+static inline double sample_conductance(const struct sample *s, enum side side, int64_t i,
+                                        int64_t j)
+{
+    const int64_t other_i = i - (side == WEST);
+    const int64_t other_j = j - (side == SOUTH);
+    if (!sample_in_use(s, i, j) || !sample_in_use(s, other_i, other_j))
+        return 0.0;
+    const double a = sample_field(s, FIELD_DIFFUSIVITY, other_i, other_j);
+    const double b = sample_field(s, FIELD_DIFFUSIVITY, i, j);
+    return (a == b ? a : 2.0 * (a / (a + b)) * b) * sample_face(s, side, j).ratio;
+}
+
+/* Of a wall with a fixed value, which is half a cell from the centre. */
+static inline double sample_wall_conductance(const struct sample *s, enum side side, int64_t i,
+                                             int64_t j)
+{
+    return 2.0 * sample_field(s, FIELD_DIFFUSIVITY, i, j) * sample_face(s, side, j).ratio;
+}
+
+#endif

@@ -1,0 +1,188 @@
+/* A cycle is one exchange and the `depth` steps that it allows, in passes of several steps each.
+ *
+ * Each pass covers the tile and as many ghost cells as later passes still need. Its interior
+ * shrinks from pass to pass, so that it never needs a ghost cell: all interior passes run while the
+ * exchange is under way. The rim, which is the rest, follows on an urgent stream. Both use the same
+ * two arrays: an interior pass overwrites only cells beyond the reach of the rim of the pass
+ * before. */
+#include "solver/explicit.h"
+
+#include <stdlib.h>
+
+struct stepper {
+    struct device *device;
+    const struct tile_operator *op;
+    struct tile tile;
+    struct stepping how;
+    struct sweep_shape shape;
+    struct exchange *exchange; /* NULL without neighbours */
+    struct array state[2];
+    int current;
+    struct stream *rim, *interior;
+    struct event *packed;
+    int64_t most_passes;
+    struct event **interior_done; /* for each pass of a cycle */
+    bool interior_pending;        /* the rim has not yet waited for the last cycle's last pass */
+};
+
+struct pass {
+    int64_t index;
+    int steps;
+    struct box whole, interior; /* the interior may be empty */
+};
+
+int64_t stepper_auto_depth(enum device_kind device, struct operator_kind kind, bool reference,
+                           struct box tile)
+{
+    const int64_t pass = device_sweep_shape(device, kind.form, kind.forced).steps;
+    const int64_t side = min64(box_width(tile), box_height(tile));
+    if (reference)
+        return 1;
+    /* On a GPU an exchange has a fixed cost, which only a large tile hides within two passes. */
+    if (device == DEVICE_CUDA)
+        return round_up(side >= 8192 ? 16 : 32, pass);
+    return device == DEVICE_CPU ? pass : 2 * pass;
+}
+
+struct stepper *stepper_create(struct device *device, const struct tile_operator *op,
+                               const struct tile *tile, struct stepping how)
+{
+    struct stepper *s = allocate(1, sizeof *s);
+    *s = (struct stepper){.device = device, .op = op, .tile = *tile, .how = how};
+    s->shape = device_sweep_shape(device->kind, op->kind.form, op->kind.forced);
+    if (how.reference)
+        s->shape.steps = 1;
+    s->exchange = exchange_create(device, how.mode, tile, how.depth);
+    s->rim = device->ops->stream_create(device, true);
+    s->interior = device->ops->stream_create(device, false);
+    s->packed = device->ops->event_create(device);
+    s->most_passes = ceil_div(how.depth, s->shape.steps);
+    s->interior_done = allocate((size_t)s->most_passes, sizeof(struct event *));
+    for (int64_t p = 0; p < s->most_passes; p++)
+        s->interior_done[p] = device->ops->event_create(device);
+    for (int k = 0; k < 2; k++) {
+        s->state[k] = array_plan(op->extent, sizeof(double));
+        array_allocate(&s->state[k], device, s->rim, how.memory);
+    }
+    device->ops->synchronize(device);
+    return s;
+}
+
+void stepper_destroy(struct stepper *s)
+{
+    const struct device_ops *ops = s->device->ops;
+    exchange_destroy(s->exchange);
+    for (int k = 0; k < 2; k++)
+        array_release(&s->state[k], s->device);
+    for (int64_t p = 0; p < s->most_passes; p++)
+        ops->event_destroy(s->device, s->interior_done[p]);
+    free(s->interior_done);
+    ops->event_destroy(s->device, s->packed);
+    ops->stream_destroy(s->device, s->rim);
+    ops->stream_destroy(s->device, s->interior);
+    free(s);
+}
+
+const struct array *stepper_state(const struct stepper *s)
+{
+    return &s->state[s->current];
+}
+
+static struct pass plan_pass(const struct stepper *s, int64_t cycle_steps, int64_t index)
+{
+    const int64_t before = index * s->shape.steps;
+    const int64_t after = min64(before + s->shape.steps, cycle_steps);
+    struct pass pass = {.index = index,
+                        .steps = (int)(after - before),
+                        .whole = tile_extent(&s->tile, cycle_steps - after)};
+    if (!s->exchange || !s->how.overlap)
+        return pass;
+
+    /* The west and east rims cost a whole strip however thin they are, so let them fill one. The 4
+     * is what a strip may lose to alignment. */
+    const int64_t widening = max64(0, s->shape.strip_width - 4 - cycle_steps);
+    pass.interior = tile_extent(&s->tile, -after);
+    pass.interior.x0 += widening * s->tile.joined[WEST];
+    pass.interior.x1 -= widening * s->tile.joined[EAST];
+    return pass;
+}
+
+static void launch(struct stepper *s, struct stream *stream, struct pass pass,
+                   const struct box *boxes, int count)
+{
+    const int from = (int)((s->current + pass.index) % 2);
+    struct sweep call = {.stencil = s->op->stencil,
+                         .from = array_at(&s->state[from], 0, 0),
+                         .to = array_at(&s->state[1 - from], 0, 0),
+                         .steps = pass.steps,
+                         .reference = s->how.reference};
+    for (int b = 0; b < count; b++)
+        if (!box_is_empty(boxes[b]))
+            call.boxes[call.box_count++] = boxes[b];
+    if (call.box_count)
+        s->device->ops->sweep(s->device, stream, &call);
+}
+
+static void launch_rim(struct stepper *s, struct pass pass)
+{
+    const struct box all = pass.whole;
+    const struct box hole = pass.interior;
+    if (box_is_empty(hole)) {
+        launch(s, s->rim, pass, &all, 1);
+        return;
+    }
+    const struct box sides[] = {{all.x0, hole.x0, hole.y0, hole.y1},
+                                {hole.x1, all.x1, hole.y0, hole.y1},
+                                {all.x0, all.x1, all.y0, hole.y0},
+                                {all.x0, all.x1, hole.y1, all.y1}};
+    launch(s, s->rim, pass, sides, SIDES);
+}
+
+/* Returns how many passes have an interior. */
+static int64_t launch_interiors(struct stepper *s, int64_t steps, int64_t passes)
+{
+    const struct device_ops *ops = s->device->ops;
+    for (int64_t p = 0; p < passes; p++) {
+        const struct pass pass = plan_pass(s, steps, p);
+        if (box_is_empty(pass.interior))
+            return p;
+        if (p == 0)
+            ops->stream_wait_event(s->device, s->interior, s->packed);
+        /* The cpu device computes inside launch(), so its messages must be on their way first. */
+        if (s->device->kind == DEVICE_CPU)
+            exchange_progress(s->exchange);
+        launch(s, s->interior, pass, &pass.interior, 1);
+        ops->event_record(s->device, s->interior_done[p], s->interior);
+    }
+    return passes;
+}
+
+static void run_cycle(struct stepper *s, int64_t steps)
+{
+    const struct device_ops *ops = s->device->ops;
+    const int64_t passes = ceil_div(steps, s->shape.steps);
+    int64_t interiors = 0;
+    if (s->exchange) {
+        /* The last rim covered all that is packed, so this need not wait for the interior. */
+        exchange_begin(s->exchange, stepper_state(s), s->rim);
+        ops->event_record(s->device, s->packed, s->rim);
+        if (s->interior_pending)
+            ops->stream_wait_event(s->device, s->rim, s->interior_done[s->most_passes - 1]);
+        interiors = launch_interiors(s, steps, passes);
+        exchange_end(s->exchange);
+    }
+    for (int64_t p = 0; p < passes; p++) {
+        if (p > 0 && p <= interiors)
+            ops->stream_wait_event(s->device, s->rim, s->interior_done[p - 1]);
+        launch_rim(s, plan_pass(s, steps, p));
+    }
+    s->interior_pending = interiors == s->most_passes;
+    s->current = (int)((s->current + passes) % 2);
+}
+
+void stepper_advance(struct stepper *s, int64_t steps)
+{
+    for (int64_t done = 0; done < steps; done += s->how.depth)
+        run_cycle(s, min64(s->how.depth, steps - done));
+    s->device->ops->synchronize(s->device);
+}
