@@ -1,0 +1,133 @@
+#include "io/dataset_slice.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_CACHE_BYTES (256.0 * 1024 * 1024)
+#define CACHE_SLOTS 10007 /* a prime, as HDF5 advises */
+
+static bool is_horizontal(const struct slice *slice, int position)
+{
+    return position == slice->position[AXIS_X] || position == slice->position[AXIS_Y];
+}
+
+static bool needs_index(const struct slice *slice, int position)
+{
+    return !is_horizontal(slice, position) && slice->variable.length[position] > 1;
+}
+
+/* "'time' (length 12)" */
+static struct label axis_text(const struct input_variable *variable, int position)
+{
+    char name[NC_MAX_NAME + 1];
+    NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[position], name));
+    return label_format("'%.60s' (length %" PRId64 ")", name, variable->length[position]);
+}
+
+static void report_index_count(const struct slice *slice, int given, struct error *error)
+{
+    const struct input_variable *variable = &slice->variable;
+    struct text axes = {0};
+    struct text example = {0};
+    for (int k = 0; k < variable->rank; k++)
+        if (needs_index(slice, k)) {
+            text_add(&axes, "%s%s", axes.length ? " and one for " : "",
+                     axis_text(variable, k).chars);
+            text_add(&example, "[0]");
+        }
+    if (axes.length == 0)
+        error_write(error, "'%s' takes no index, but has %d", variable->name, given);
+    else
+        error_write(error, "'%s' needs an index for the axis %s, as in %s%s, but has %d",
+                    variable->name, axes.chars, variable->name, example.chars, given);
+    free(text_take(&axes));
+    free(text_take(&example));
+}
+
+/* Axes of length 1 may all have an index too. */
+static bool apply_indices(struct slice *slice, const struct data_setting *setting,
+                          struct error *error)
+{
+    const struct input_variable *variable = &slice->variable;
+    int needed = 0;
+    for (int k = 0; k < variable->rank; k++) {
+        if (variable->length[k] == 0)
+            return error_set(error, "'%s' holds no values: the axis %s is empty", variable->name,
+                             axis_text(variable, k).chars);
+        needed += needs_index(slice, k);
+    }
+    bool for_all = setting->index_count == variable->rank - AXES;
+    if (!for_all && setting->index_count != needed) {
+        report_index_count(slice, setting->index_count, error);
+        return false;
+    }
+    for (int k = 0, used = 0; k < variable->rank; k++) {
+        if (for_all ? is_horizontal(slice, k) : !needs_index(slice, k))
+            continue;
+        int64_t index = setting->indices[used++];
+        if (index < 0 || index >= variable->length[k])
+            return error_set(error,
+                             "index %" PRId64 " is beyond the axis %s of '%s'; indices start at 0",
+                             index, axis_text(variable, k).chars, variable->name);
+        slice->start[k] = (size_t)index;
+    }
+    return true;
+}
+
+/* Reads come in bands of rows. With room for two rows of chunks, each is decompressed once. */
+static void size_chunk_cache(const struct slice *slice)
+{
+    const struct input_variable *variable = &slice->variable;
+    int storage = NC_CONTIGUOUS;
+    size_t chunk[INPUT_MAX_RANK];
+    NETCDF_CHECK(nc_inq_var_chunking(variable->group, variable->id, &storage, chunk));
+    if (storage != NC_CHUNKED)
+        return;
+    size_t value_bytes = 0;
+    NETCDF_CHECK(nc_inq_type(variable->group, variable->type, NULL, &value_bytes));
+    double chunk_bytes = (double)value_bytes;
+    for (int k = 0; k < variable->rank; k++)
+        chunk_bytes *= (double)chunk[k];
+    int x = slice->position[AXIS_X];
+    double across = ceil((double)variable->length[x] / (double)chunk[x]);
+    double bytes = fmax(chunk_bytes, fmin(2.0 * across * chunk_bytes, MOST_CACHE_BYTES));
+    NETCDF_CHECK(
+        nc_set_var_chunk_cache(variable->group, variable->id, (size_t)bytes, CACHE_SLOTS, 0.0F));
+}
+
+bool slice_select(struct slice *slice, const struct input_variable *variable,
+                  const int position[AXES], const struct data_setting *setting, struct error *error)
+{
+    *slice =
+        (struct slice){.variable = *variable, .position = {position[AXIS_X], position[AXIS_Y]}};
+    if (!encoding_read(variable, &slice->encoding, error) || !apply_indices(slice, setting, error))
+        return false;
+    size_chunk_cache(slice);
+    return true;
+}
+
+bool slice_read(const struct slice *slice, struct box box, double *values, int64_t pitch,
+                struct error *error)
+{
+    int x = slice->position[AXIS_X];
+    int y = slice->position[AXIS_Y];
+    int64_t width = box_width(box);
+    int64_t height = box_height(box);
+    size_t start[INPUT_MAX_RANK];
+    size_t count[INPUT_MAX_RANK];
+    for (int k = 0; k < slice->variable.rank; k++) {
+        start[k] = k == x ? (size_t)box.x0 : k == y ? (size_t)box.y0 : slice->start[k];
+        count[k] = (size_t)(k == x ? width : k == y ? height : 1);
+    }
+    if (y < x && pitch == width)
+        return input_read(&slice->variable, &slice->encoding, start, count, values, error);
+
+    double *block = allocate((size_t)box_cells(box), sizeof *block);
+    bool ok = input_read(&slice->variable, &slice->encoding, start, count, block, error);
+    for (int64_t j = 0; ok && j < height; j++)
+        for (int64_t i = 0; i < width; i++)
+            values[j * pitch + i] = block[y < x ? j * width + i : i * height + j];
+    free(block);
+    return ok;
+}

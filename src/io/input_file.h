@@ -1,0 +1,43 @@
+/* A netCDF or HDF5 file opened for reading: its variables and their attributes.
+ * Messages leave out the file's name. */
+#ifndef HALOCLINE_IO_INPUT_FILE_H
+#define HALOCLINE_IO_INPUT_FILE_H
+
+#include "base/error.h"
+
+#include <netcdf.h>
+#include <stdint.h>
+
+#define INPUT_MAX_RANK 32 /* as in HDF5 */
+
+/* For questions about a file that is open, which do not fail for bad input. */
+#define NETCDF_CHECK(call) input_check((call), #call)
+void input_check(int status, const char *call);
+
+struct input_variable {
+    int group, id;
+    char name[NC_MAX_NAME + 1];
+    nc_type type;
+    int rank;
+    int dimension[INPUT_MAX_RANK];
+    int64_t length[INPUT_MAX_RANK];
+};
+
+/* Opens only whole, local, regular files. */
+bool input_open(const char *path, int *file, struct error *error);
+void input_close(int file);
+
+/* `name` may lead through groups, as in "ocean/sst". The message lists what the file has. */
+bool input_find(int file, const char *name, struct input_variable *variable, struct error *error);
+
+/* Looks for a variable that an attribute of `from` names: in its group, then in those above. */
+bool input_find_near(const struct input_variable *from, const char *name,
+                     struct input_variable *variable);
+
+/* The variables of the group of `from`, then of those above. The caller frees the array. */
+struct input_variable *input_neighbours(const struct input_variable *from, int *count);
+
+/* A text attribute without blanks around it, or "" if there is none. The caller frees it. */
+char *input_text(const struct input_variable *variable, const char *attribute);
+
+#endif
