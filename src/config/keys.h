@@ -1,0 +1,48 @@
+/* The one table of keys. It drives parsing, defaults, the listing and "did you mean". */
+#ifndef HALOCLINE_CONFIG_KEYS_H
+#define HALOCLINE_CONFIG_KEYS_H
+
+#include "config/settings.h"
+
+/* One key's text on its way into the settings. */
+struct reading {
+    const struct key *key;
+    const char *text;
+    const struct settings_request *request;
+    void *target;   /* the member of struct settings */
+    char *identity; /* set by the reader, if the value has more spellings than one */
+    struct error *error;
+};
+
+enum key_flag {
+    KEY_REQUIRED = 1,
+    KEY_MAY_CHANGE = 2, /* at a restart */
+    KEY_PLANE = 4,      /* only there */
+    KEY_SPHERE = 8,
+    KEY_AS_TYPED = 16, /* listed in the user's spelling, which says more than its identity */
+    KEY_PATH = 32,
+    KEY_NOT_STORED = 64 /* only checked */
+};
+
+struct key {
+    const char *name;     /* "section.key" */
+    const char *fallback; /* NULL if it has no default, or one that depends on other things */
+    bool (*read)(struct reading *reading);
+    size_t offset; /* in struct settings */
+    unsigned flags;
+    const char *const *choices;
+    int64_t least, most;
+};
+
+/* Section by section. The keys of [data] are the user's own, and are not here. */
+extern const struct key keys[];
+extern const int key_count;
+
+/* The index of "section.key" in the table, or -1. */
+int key_find(const char *name);
+
+/* These refuse what is unknown, with a suggestion. Names are in lower case. */
+bool key_check_section(const char *section, struct error *error);
+bool key_look_up(const char *section, const char *name, int *index, struct error *error);
+
+#endif

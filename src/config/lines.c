@@ -1,0 +1,121 @@
+#include "config/lines.h"
+
+#include "base/text.h"
+#include "base/world.h"
+#include "config/encoding.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *read_text(const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        error_write(error, "cannot open the case file: %s", strerror(errno));
+        return NULL;
+    }
+    unsigned char *bytes = allocate(LONGEST_FILE + 1, 1);
+    size_t size = fread(bytes, 1, LONGEST_FILE + 1, file);
+    char *text = NULL;
+    if (ferror(file))
+        error_write(error, "cannot read the case file: %s", strerror(errno));
+    else if (size > LONGEST_FILE)
+        error_write(error, "a case file may be at most 1 MiB, and this is larger");
+    else
+        text = encoding_decode(bytes, size, error);
+    free(bytes);
+    if (fclose(file) != 0)
+        fail("cannot close %s: %s", path, strerror(errno));
+    return text;
+}
+
+char *lines_load(const char *path, struct error *error)
+{
+    bool reader = world_rank() == 0;
+    char *text = reader ? read_text(path, error) : NULL;
+    if (!error_agree(!reader || text != NULL, error)) {
+        free(text);
+        error_write_prefix(error, "%s: ", path);
+        return NULL;
+    }
+    size_t size = text ? strlen(text) + 1 : 0;
+    world_broadcast(&size, sizeof size, 0);
+    if (!text)
+        text = allocate(size, 1);
+    world_broadcast(text, size, 0);
+    return text;
+}
+
+/* A # or ; within a word is left, as a path may hold one. So is an apostrophe. */
+static bool cut_comment(char *value, struct error *error)
+{
+    bool between_words = true;
+    for (char *at = value; *at; at++) {
+        if (between_words && (*at == '#' || *at == ';')) {
+            *at = '\0';
+            break;
+        }
+        if ((*at == '"' || *at == '\'') && (between_words || at[-1] == ':')) {
+            at = strchr(at + 1, *at);
+            if (!at)
+                return error_set(error, "a quote is not closed");
+            between_words = true;
+        } else {
+            between_words = isspace((unsigned char)*at);
+        }
+    }
+    return true;
+}
+
+static bool read_section(struct lines *lines, char *line, struct error *error)
+{
+    line[strcspn(line, "#;")] = '\0';
+    line = text_trim(line);
+    char *close = strchr(line, ']');
+    if (!close || close[1] != '\0')
+        return error_set(error, "expected [section] on a line of its own, not '%.80s'", line);
+    *close = '\0';
+    lines->kind = LINE_SECTION;
+    lines->section = text_lower(text_trim(line + 1));
+    return true;
+}
+
+static bool read_key(struct lines *lines, char *line, struct error *error)
+{
+    char *sign = line + strcspn(line, "=:#;");
+    if (sign == line || (*sign != '=' && *sign != ':'))
+        return error_set(error, "expected 'key = value' or [section], not '%.80s'", line);
+    *sign = '\0';
+    lines->kind = LINE_KEY;
+    lines->key = text_lower(text_trim(line));
+    if (!lines->section)
+        return error_set(error, "key '%.80s' comes before any [section]", lines->key);
+    if (!cut_comment(sign + 1, error))
+        return error_prefix(error, "%.80s.%.80s: ", lines->section, lines->key);
+    lines->value = text_trim(sign + 1);
+    return true;
+}
+
+bool lines_next(struct lines *lines, struct error *error)
+{
+    while (*lines->rest) {
+        char *line = lines->rest;
+        size_t length = strcspn(line, "\n");
+        lines->rest += length + (line[length] == '\n');
+        lines->number++;
+        line[length] = '\0';
+        if (length > LONGEST_LINE)
+            return error_set(error, "the line is too long: %zu bytes, and the limit is %d", length,
+                             LONGEST_LINE);
+        line = text_trim(line);
+        if (*line == '[')
+            return read_section(lines, line, error);
+        if (*line != '\0' && *line != '#' && *line != ';')
+            return read_key(lines, line, error);
+    }
+    lines->kind = LINE_END;
+    return true;
+}

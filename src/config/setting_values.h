@@ -1,0 +1,45 @@
+/* Each key's text, and where it was set. Private to this folder. */
+#ifndef HALOCLINE_CONFIG_SETTING_VALUES_H
+#define HALOCLINE_CONFIG_SETTING_VALUES_H
+
+#include "config/keys.h"
+
+enum { ON_COMMAND_LINE = -1 };
+
+struct setting_value {
+    char *text; /* NULL if not given */
+    int line;   /* in the case file, or ON_COMMAND_LINE; 0 if not given */
+    char *listed, *identity;
+};
+
+struct data_value {
+    char *name, *text;
+    int line;
+    int order; /* in which they were given */
+};
+
+/* Owns all its strings. */
+struct setting_values {
+    struct setting_value *of_key; /* in the order of the table */
+    struct data_value *of_data;   /* sorted by name */
+    int data_count, data_capacity;
+};
+
+/* Collective. Gathers the texts from the file and the overrides, without reading their values.
+ * Refuses unknown keys, and keys that the file gives twice. */
+bool setting_values_gather(struct setting_values *values, const struct settings_request *request,
+                           struct error *error);
+void setting_values_free(struct setting_values *values);
+
+/* Puts the place of a line before the message, and is false. `case_path` may be NULL. */
+bool setting_values_blame(const char *case_path, int line, struct error *error);
+
+/* These take "section.key", which must be in the table. */
+struct setting_value *settings_value(const struct settings *settings, const char *key);
+bool settings_given(const struct settings *settings, const char *key);
+
+/* Reads a key's text, or else its default, into the settings. Only [parallel] needs `request`. */
+bool settings_read_key(struct settings *settings, int index, const struct settings_request *request,
+                       struct error *error);
+
+#endif
