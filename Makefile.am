@@ -1,9 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir) -I$(srcdir)/src \
-	$(NETCDF_CFLAGS) $(HDF5_CFLAGS) $(MUPARSER_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS)
+	$(HDF5_CFLAGS) $(NETCDF_CFLAGS) $(MUPARSER_CFLAGS) $(CUDA_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(PROJECT_CFLAGS) $(OPENMP_CFLAGS)
-program_libs = libhalocline.a $(NETCDF_LIBS) $(HDF5_LIBS) $(MUPARSER_LIBS) $(CUDA_LIBS)
+program_libs = libhalocline.a $(HDF5_LIBS) $(NETCDF_LIBS) $(MUPARSER_LIBS) $(CUDA_LIBS)
 
 # The program. All of it but main is in a library, which the unit tests link too.
 
@@ -28,7 +28,21 @@ host_sources = \
 	src/device/emulated.c \
 	src/device/emulated_memory.c \
 	src/device/emulated_queue.c \
-	src/grid/grid.c
+	src/grid/array.c \
+	src/grid/grid.c \
+	src/grid/operator.c \
+	src/grid/tile.c \
+	src/halo/exchange.c \
+	src/halo/host.c \
+	src/halo/managed.c \
+	src/halo/mode.c \
+	src/halo/route.c \
+	src/halo/staged.c \
+	src/model/assemble.c \
+	src/model/model.c \
+	src/model/sample.c \
+	src/model/survey.c \
+	src/solver/explicit.c
 
 cpu_kernel_sources = \
 	kernels/cpu/pack.c \
@@ -64,8 +78,19 @@ noinst_HEADERS = \
 	src/device/device.h \
 	src/device/emulated_memory.h \
 	src/device/emulated_queue.h \
+	src/grid/array.h \
 	src/grid/grid.h \
-	src/io/dataset.h
+	src/grid/operator.h \
+	src/grid/tile.h \
+	src/halo/exchange.h \
+	src/halo/mode.h \
+	src/halo/route.h \
+	src/io/dataset.h \
+	src/model/assemble.h \
+	src/model/model.h \
+	src/model/sample.h \
+	src/model/survey.h \
+	src/solver/explicit.h
 
 # The kernels' level of optimisation has to follow CFLAGS to win over its -O2.
 $(cpu_kernel_sources:.c=.$(OBJEXT)): private override CFLAGS += $(KERNEL_CFLAGS)
@@ -93,13 +118,23 @@ flags.txt: Makefile
 dist_bin_SCRIPTS = scripts/halocline-plot
 
 nobase_dist_pkgdata_DATA = \
+	inputs/README.md \
+	inputs/bench-uniform.ini \
+	inputs/bench-varying.ini \
 	inputs/data/etopo5-sea.nc \
-	inputs/data/levitus-sst.nc
+	inputs/data/levitus-sst.nc \
+	inputs/heated-plate.ini \
+	inputs/hot-spot.ini \
+	inputs/layered-wall.ini \
+	inputs/ocean.ini \
+	inputs/sphere-harmonic.ini \
+	inputs/tracer.ini
 
 dist_doc_DATA = \
 	LICENSE
 
-nobase_dist_doc_DATA =
+nobase_dist_doc_DATA = \
+	docs/install.md
 
 # The python3 on PATH is not always the one that has the packages.
 install-exec-hook:
@@ -175,5 +210,15 @@ EXTRA_DIST = \
 	scripts/make-ocean-data \
 	scripts/test \
 	tests/run-pytest \
+	tests/runs/cases.py \
 	tests/runs/conftest.py \
-	tests/runs/harness.py
+	tests/runs/harness.py \
+	tests/runs/scheme.py \
+	tests/runs/test_accuracy.py \
+	tests/runs/test_commands.py \
+	tests/runs/test_devices.py \
+	tests/runs/test_fields.py \
+	tests/runs/test_output.py \
+	tests/runs/test_refusals.py \
+	tests/runs/test_restart.py \
+	tests/runs/test_same_bits.py

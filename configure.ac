@@ -3,7 +3,7 @@ AC_INIT([halocline], [0.1.0])
 AC_CONFIG_SRCDIR([kernels/update.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
-AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.13 foreign no-define subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 m4_pattern_forbid([^HALOCLINE_[A-Z]+_[A-Z_]+$])
 

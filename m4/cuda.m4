@@ -42,7 +42,7 @@ cuda_folders=`$NVCC $NVCCFLAGS --dryrun -c conftest.cu 2>&1 |
         -e 's|^#\$ TOP=\(.*\)|-I\1/include -L\1/lib64 -L\1/lib|p' | tr -d '"'`
 CUDA_CFLAGS= cuda_runtime=-lcudart_static
 for flag in $cuda_folders; do
-    dir=`cd "${flag#-[[IL]]}" 2>/dev/null && pwd -P` || continue
+    dir=`cd "${flag#-?}" 2>/dev/null && pwd -P` || continue
     test -f "$dir/cuda_runtime_api.h" && test "$dir" != /usr/include && CUDA_CFLAGS="-isystem $dir"
     test -f "$dir/libcudart_static.a" && cuda_runtime=$dir/libcudart_static.a
 done
@@ -67,7 +67,7 @@ AS_IF([$NVCC -std=c++17 $GPU_ARCH_FLAGS $NVCCFLAGS -c conftest.cu -o conftest-cu
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[
 #include <cuda_runtime_api.h>
 void launch(void);]], [[launch(); return cudaDeviceSynchronize();]])],
-        [], [cuda_problem="$CC cannot link the CUDA runtime (see config.log)"])
+        [], [cuda_problem="$CC cannot link the CUDA runtime"])
     CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS], [
     cat conftest.nvcc >&AS_MESSAGE_LOG_FD
     cuda_problem="$NVCC failed: `grep -Ei 'error|fatal|not found|no such' conftest.nvcc | sed 1q`"])
@@ -96,7 +96,8 @@ AS_IF([test -z "$cuda_problem"],
      cuda_summary="$NVCC, for $gpu_archs and PTX"],
     [test "$with_cuda" != auto && test "$with_cuda" != no],
     [AC_MSG_ERROR([CUDA was asked for, but $cuda_problem
-Load a CUDA module, give --with-cuda=DIR, or build --without-cuda.])],
+See config.log. --with-cuda=DIR chooses the toolkit, NVCCFLAGS='-ccbin PATH' its C++ compiler,
+and --without-cuda builds for CPUs only.])],
     [test "$with_cuda" = auto && test -n "$NVCC" && AC_MSG_WARN([building without CUDA: $cuda_problem])
      cuda_summary="no: $cuda_problem" CUDA_CFLAGS= CUDA_LIBS=])
 AC_SUBST([CUDA_CFLAGS])

@@ -7,15 +7,26 @@ AC_DEFUN([HALOCLINE_SEARCH_FUNCTIONS], [
 AC_ARG_VAR([PKG_CONFIG], [path of pkg-config, which is optional])
 AC_PATH_PROG([PKG_CONFIG], [pkg-config], [false])
 
-# Fails if the program just linked loads two libraries whose names match the pattern.
-loads_at_most_one() {
-    test "`ldd ./conftest$EXEEXT 2>/dev/null | grep -Ec "^[[[:space:]]]*$[1]\.so"`" -le 1
+# Prints the files of the libraries, named by a pattern, that the program just linked loads.
+loaded() {
+    for file in `ldd ./conftest$EXEEXT 2>/dev/null | grep -E "^[[[:space:]]]*$[1]\.so" | cut -d' ' -f3`; do
+        readlink -f "$file"
+    done
+}
+mpi_pattern='libmpi(ch)?'
+hdf5_pattern='libhdf5(_serial|_openmpi|_mpich)?'
+
+# Whether that program loads anything of the pattern but the files given. Two MPIs or two HDF5s
+# link without complaint, and fail only when they run.
+loads_other() {
+    files=`loaded "$[1]"`
+    test -n "$[2]" && test -n "$files" && test "$files" != "$[2]"
 }
 
 try_flags() {
     try_cflags=$[1] try_libs=$[2]
     saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
-    CPPFLAGS="$CPPFLAGS $try_cflags $found_cflags" LIBS="$try_libs $found_libs $LIBS"
+    CPPFLAGS="$CPPFLAGS $found_cflags $try_cflags" LIBS="$found_libs $try_libs $LIBS"
     linked=no
     $lib_probe
     CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
@@ -86,11 +97,12 @@ AC_ARG_VAR(UPPER[_LIBS], [linker flags for $1, instead of a search])
 
 probe_$1() {
     AC_LINK_IFELSE([$6], [
-        AS_IF([! loads_at_most_one 'libhdf5(_serial|_openmpi|_mpich)?'],
-            [lib_clash="the one found was built with another HDF5"],
-            [! loads_at_most_one 'libmpi(ch)?'],
-            [lib_clash="the one found was built with another MPI than $CC"],
-            [linked=yes])])
+        AS_IF([loads_other "$hdf5_pattern" "$hdf5_files"],
+            [lib_clash="the one found brings another HDF5 than $hdf5_files"],
+            [loads_other "$mpi_pattern" "$mpi_files"],
+            [lib_clash="the one found brings another MPI than that of $CC"],
+            [linked=yes
+             test $lib_name = hdf5 && hdf5_files=`loaded "$hdf5_pattern"`])])
 }
 
 lib_name=$1 lib_header=$2 lib_extra="$3" lib_libs="$3 -l$1" lib_modules="$4"
@@ -110,7 +122,7 @@ AS_IF([test "$with_$1" = no],
 AC_MSG_RESULT([$linked])
 AS_IF([test $linked = yes],
     [UPPER[]_CFLAGS=`echo $try_cflags` UPPER[]_LIBS=`echo $try_libs`
-     found_cflags="$found_cflags $try_cflags" found_libs="$try_libs $found_libs"],
+     found_cflags="$found_cflags $try_cflags" found_libs="$found_libs $try_libs"],
     [lib_problem=${lib_clash:-$lib_problem}
      $7])
 m4_popdef([UPPER])

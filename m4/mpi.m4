@@ -22,11 +22,13 @@ CC=$MPICC
 # HALOCLINE_CHECK_MPI
 # Requires MPI 3, and finds the launcher that belongs to the compiler.
 AC_DEFUN([HALOCLINE_CHECK_MPI], [
+AC_REQUIRE([HALOCLINE_SEARCH_FUNCTIONS])
 AC_MSG_CHECKING([whether $CC links an MPI 3 program])
 AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[
     MPI_Comm node;
     return MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);]])],
-    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([yes])
+     mpi_files=`loaded "$mpi_pattern"`],
     [AC_MSG_RESULT([no])
      AC_MSG_ERROR([$CC cannot build an MPI 3 program (see config.log). Give MPICC=PATH.])])
 dnl Debian installs several MPIs side by side, as mpicc.mpich, mpirun.mpich and so on.
