@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-
-pytest.register_assert_rewrite("harness")
-
-from harness import BINARY, SOURCE, Halocline, Variables  # noqa: E402
+from harness import BINARY, SOURCE, Halocline, Variables
 
 
 def pytest_configure(config: pytest.Config) -> None:

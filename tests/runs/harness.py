@@ -12,7 +12,8 @@ import os
 import shlex
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,7 @@ CPU = Target("cpu", "host")
 GPU_MODES = ("pinned", "managed")
 SCHEDULES = ("late", "early", "random")
 CUDA = tuple(Target("cuda", halo) for halo in GPU_MODES)
+DEVICES = (CPU, emulated("pinned"), CUDA[0])
 EMULATED = tuple(emulated(halo, schedule) for schedule in SCHEDULES for halo in GPU_MODES)
 
 
@@ -107,7 +109,7 @@ def contents(folder: Path) -> dict[str, bytes | str]:
 
 
 def assert_same_bits(actual: Array, expected: Array) -> None:
-    assert actual.shape == expected.shape
+    assert actual.shape == expected.shape, f"{actual.shape} is not {expected.shape}"
     differ = (actual.view(np.uint64) != expected.view(np.uint64)) & ~(
         np.isnan(actual) & np.isnan(expected)
     )
@@ -188,13 +190,13 @@ class Halocline:
         self.env = {**ENVIRONMENT, **os.environ, **env}
         self._numbers = itertools.count()
 
-    def launch(
-        self, command: Sequence[object], env: Variables | None = None, timeout: float = TIMEOUT
-    ) -> Reply:
-        """Runs any command, and fails the test if it does not end in time."""
-        words = [str(word) for word in command]
+    @contextmanager
+    def started(
+        self, command: Sequence[object], env: Variables | None = None
+    ) -> Iterator[subprocess.Popen[str]]:
+        """Starts any command, and ends it if it outlives the block."""
         with subprocess.Popen(
-            words,
+            [str(word) for word in command],
             cwd=self.folder,
             env={**self.env, **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -204,11 +206,17 @@ class Halocline:
             start_new_session=True,
         ) as process:
             try:
-                stdout, stderr = process.communicate(timeout=timeout)
-            except BaseException:
+                yield process
+            finally:
                 _end(process)
-                raise
-        return Reply(words, process.returncode, stdout, stderr)
+
+    def launch(
+        self, command: Sequence[object], env: Variables | None = None, timeout: float = TIMEOUT
+    ) -> Reply:
+        """Runs any command, and fails the test if it does not end in time."""
+        with self.started(command, env) as process:
+            stdout, stderr = process.communicate(timeout=timeout)
+        return Reply([str(word) for word in command], process.returncode, stdout, stderr)
 
     def __call__(self, *arguments: object, ranks: int = 1, env: Variables | None = None) -> Reply:
         """`halocline ARGUMENTS`, alone or under mpirun."""

@@ -1,0 +1,122 @@
+"""The finite-volume scheme in NumPy, from its definition, sharing no code with the solver.
+
+    C a du/dt = sum over faces of g (u_neighbour - u) + a (Q - B u)
+
+It reads the same cases as the program, as far as their formulas are also Python.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from harness import Array, Case
+
+# For each side: the cells beside it, and the shift and axis that bring the neighbour there.
+SIDES = {
+    "west": (np.s_[:, :1], 1, 1),
+    "east": (np.s_[:, -1:], -1, 1),
+    "south": (np.s_[:1, :], 1, 0),
+    "north": (np.s_[-1:, :], -1, 0),
+}
+FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "pi": np.pi}
+
+
+def _edges(extent: object, cells: object) -> Array:
+    first, last = map(float, str(extent).split())
+    return np.linspace(first, last, int(str(cells)) + 1)
+
+
+class Mesh:
+    """Places, areas and faces. Arrays broadcast to (ny, nx)."""
+
+    def __init__(self, case: Case) -> None:
+        self.sphere = case.get("grid.geometry") == "sphere"
+        self.names = ("lon", "lat") if self.sphere else ("x", "y")
+        extents = ("0 360", "-90 90") if self.sphere else ("0 1", "0 1")
+        self.x_edges = _edges(case.get(f"grid.{self.names[0]}", extents[0]), case["grid.nx"])
+        self.y_edges = _edges(case.get(f"grid.{self.names[1]}", extents[1]), case["grid.ny"])
+        self.x = 0.5 * (self.x_edges[1:] + self.x_edges[:-1])[None, :]
+        self.y = 0.5 * (self.y_edges[1:] + self.y_edges[:-1])[:, None]
+        self.radius = float(str(case.get("grid.radius", 6371e3))) if self.sphere else 1.0
+        self.scale = self.radius * np.pi / 180 if self.sphere else 1.0
+        self.dx = self.scale * np.ptp(self.x_edges) / self.x.size
+        self.dy = self.scale * np.ptp(self.y_edges) / self.y.size
+
+    def _shrink(self, y: Array) -> Array:
+        if not self.sphere:
+            return np.ones_like(y)
+        return np.where(np.abs(y) == 90, 0.0, np.cos(np.radians(y)))
+
+    @property
+    def area(self) -> Array:
+        height = self.radius * np.diff(np.sin(np.radians(self.y_edges)))[:, None]
+        return self.dx * (height if self.sphere else self.dy) * np.ones((self.y.size, self.x.size))
+
+    def face(self, side: str) -> tuple[Array, Array]:
+        """The length of every cell's face on one side, and the distance between centres there."""
+        ones = np.ones((self.y.size, self.x.size))
+        if side in ("west", "east"):
+            return self.dy * ones, self.dx * self._shrink(self.y) * ones
+        edges = self.y_edges[:-1] if side == "south" else self.y_edges[1:]
+        return self.dx * self._shrink(edges[:, None]) * ones, self.dy * ones
+
+    def evaluate(self, formula: object, side: str = "") -> Array:
+        """At the cells' centres, or on the outer faces of one side."""
+        x = {"west": self.x_edges[None, :1], "east": self.x_edges[None, -1:]}.get(side, self.x)
+        y = {"south": self.y_edges[:1, None], "north": self.y_edges[-1:, None]}.get(side, self.y)
+        names = {**FUNCTIONS, self.names[0]: x, self.names[1]: y}
+        return eval(str(formula).replace("^", "**"), names) * np.ones((y.size, x.size))
+
+
+class Scheme:
+    def __init__(self, case: Case) -> None:
+        self.mesh = mesh = Mesh(case)
+        self.used = mesh.evaluate(case.get("model.mask", 1)) >= 0.5
+        self.initial = mesh.evaluate(case["model.initial"])
+        self.diffusivity = mesh.evaluate(case.get("model.diffusivity", 1))
+        self.storage = mesh.area * mesh.evaluate(case.get("model.capacity", 1))
+
+        # A cell gains inflow - loss * u, besides what its neighbours give it.
+        self.inflow = mesh.area * mesh.evaluate(case.get("model.source", 0))
+        self.loss = mesh.area * mesh.evaluate(case.get("model.damping", 0))
+        self.conductance = {side: self._between_cells(side) for side in SIDES}
+        for side in SIDES:
+            wraps = mesh.sphere and np.ptp(mesh.x_edges) == 360 and side in ("west", "east")
+            default = "periodic" if wraps else "insulated"
+            self._apply_boundary(side, str(case.get(f"boundary.{side}", default)))
+
+    def _between_cells(self, side: str) -> Array:
+        _, shift, axis = SIDES[side]
+        own, other = self.diffusivity, np.roll(self.diffusivity, shift, axis)
+        is_open = self.used & np.roll(self.used, shift, axis) & (own + other > 0)
+        harmonic = np.divide(2 * own * other, own + other, out=np.zeros_like(own), where=is_open)
+        length, distance = self.mesh.face(side)
+        return harmonic * length / distance
+
+    def _apply_boundary(self, side: str, rule: str) -> None:
+        kind, _, formula = rule.partition(" ")
+        if kind == "periodic":
+            return
+        beside = SIDES[side][0]
+        length, distance = self.mesh.face(side)
+        self.conductance[side][beside] = 0.0
+        if kind == "fixed":
+            conductance = (self.diffusivity * length / (distance / 2))[beside]
+            self.loss[beside] += conductance
+            self.inflow[beside] += conductance * self.mesh.evaluate(formula, side)
+        elif kind == "flux":
+            self.inflow[beside] += length[beside] * self.mesh.evaluate(formula, side)
+
+    @property
+    def stability_limit(self) -> float:
+        rate = (sum(self.conductance.values()) + self.loss) / self.storage
+        return float(1 / rate[self.used].max())
+
+    def state_after(self, steps: int, dt: float) -> Array:
+        """Forward Euler. Cells that are left out are NaN."""
+        u = np.where(self.used, self.initial, 0.0)
+        for _ in range(steps):
+            gain = self.inflow - self.loss * u
+            for side, (_, shift, axis) in SIDES.items():
+                gain += self.conductance[side] * (np.roll(u, shift, axis) - u)
+            u = np.where(self.used, u + dt * gain / self.storage, 0.0)
+        return np.where(self.used, u, np.nan)
