@@ -23,6 +23,21 @@ host_sources = \
 	src/base/system.c \
 	src/base/text.c \
 	src/base/world.c \
+	src/config/data_setting.c \
+	src/config/encoding.c \
+	src/config/formula.c \
+	src/config/formula_check.c \
+	src/config/formula_functions.c \
+	src/config/formula_plan.c \
+	src/config/formula_scan.c \
+	src/config/key_readers.c \
+	src/config/keys.c \
+	src/config/lines.c \
+	src/config/setting_values.c \
+	src/config/settings.c \
+	src/config/settings_grid.c \
+	src/config/settings_list.c \
+	src/config/values.c \
 	src/device/cpu.c \
 	src/device/device.c \
 	src/device/emulated.c \
@@ -38,6 +53,17 @@ host_sources = \
 	src/halo/mode.c \
 	src/halo/route.c \
 	src/halo/staged.c \
+	src/io/classic_length.c \
+	src/io/dataset.c \
+	src/io/dataset_coordinates.c \
+	src/io/dataset_roles.c \
+	src/io/dataset_slice.c \
+	src/io/input_file.c \
+	src/io/input_values.c \
+	src/io/remap.c \
+	src/io/remap_axis.c \
+	src/io/remap_even.c \
+	src/io/remap_overlap.c \
 	src/model/assemble.c \
 	src/model/model.c \
 	src/model/sample.c \
@@ -72,8 +98,18 @@ noinst_HEADERS = \
 	src/base/text.h \
 	src/base/threads.h \
 	src/base/world.h \
+	src/config/data_setting.h \
+	src/config/encoding.h \
 	src/config/formula.h \
+	src/config/formula_functions.h \
+	src/config/formula_plan.h \
+	src/config/formula_scan.h \
+	src/config/key_readers.h \
+	src/config/keys.h \
+	src/config/lines.h \
+	src/config/setting_values.h \
 	src/config/settings.h \
+	src/config/values.h \
 	src/device/backends.h \
 	src/device/device.h \
 	src/device/emulated_memory.h \
@@ -85,17 +121,30 @@ noinst_HEADERS = \
 	src/halo/exchange.h \
 	src/halo/mode.h \
 	src/halo/route.h \
+	src/io/classic_length.h \
 	src/io/dataset.h \
+	src/io/dataset_coordinates.h \
+	src/io/dataset_roles.h \
+	src/io/dataset_slice.h \
+	src/io/input_file.h \
+	src/io/input_values.h \
+	src/io/remap.h \
+	src/io/remap_axis.h \
+	src/io/remap_even.h \
+	src/io/remap_overlap.h \
 	src/model/assemble.h \
 	src/model/model.h \
 	src/model/sample.h \
 	src/model/survey.h \
-	src/solver/explicit.h
+	src/solver/explicit.h \
+	tests/unit/config_checks.h \
+	tests/unit/data_files.h
 
 # The kernels' level of optimisation has to follow CFLAGS to win over its -O2.
 $(cpu_kernel_sources:.c=.$(OBJEXT)): private override CFLAGS += $(KERNEL_CFLAGS)
 
-nvcc_flags = -std=c++17 -O3 -fmad=false -Xcompiler -fPIC $(GPU_ARCH_FLAGS) $(NVCCFLAGS)
+nvcc_flags = -std=c++17 -O3 -fmad=false -Xcompiler -fPIC -Wno-deprecated-gpu-targets \
+	$(GPU_ARCH_FLAGS) $(NVCCFLAGS)
 nvcc_verbose = $(nvcc_verbose_@AM_V@)
 nvcc_verbose_ = $(nvcc_verbose_@AM_DEFAULT_V@)
 nvcc_verbose_0 = @echo "  NVCC    " $@;
@@ -134,6 +183,7 @@ dist_doc_DATA = \
 	LICENSE
 
 nobase_dist_doc_DATA = \
+	docs/case-file.md \
 	docs/install.md
 
 # The python3 on PATH is not always the one that has the packages.
@@ -143,7 +193,23 @@ install-exec-hook:
 
 # Tests. Each unit test is built from the one source file of its name.
 
-unit_tests =
+unit_tests = \
+	tests/unit/test_cpu_kernels \
+	tests/unit/test_dataset \
+	tests/unit/test_emulated \
+	tests/unit/test_exact_sum \
+	tests/unit/test_formula \
+	tests/unit/test_grid \
+	tests/unit/test_hash \
+	tests/unit/test_input_file \
+	tests/unit/test_input_values \
+	tests/unit/test_lines \
+	tests/unit/test_remap \
+	tests/unit/test_remap_axis \
+	tests/unit/test_settings \
+	tests/unit/test_settings_grid \
+	tests/unit/test_text \
+	tests/unit/test_values
 
 LDADD = $(program_libs) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
@@ -218,7 +284,9 @@ EXTRA_DIST = \
 	tests/runs/test_commands.py \
 	tests/runs/test_devices.py \
 	tests/runs/test_fields.py \
+	tests/runs/test_inputs.py \
 	tests/runs/test_output.py \
+	tests/runs/test_plot.py \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
 	tests/runs/test_same_bits.py
