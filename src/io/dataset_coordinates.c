@@ -78,8 +78,8 @@ static struct choice choose_by_role(const struct search *search, enum axis axis,
             if (position == taken || !lies_along(search, k, position) || !is_for(role, axis))
                 continue;
             const char *name = search->variables[k].name;
-            int score = 8 * (role.unit == UNIT_DEGREES) + 4 * role.stated +
-                        2 * (strcmp(name, search->dimension[position]) == 0) +
+            int score = 8 * (role.unit == UNIT_DEGREES) + 2 * role.stated +
+                        4 * (strcmp(name, search->dimension[position]) == 0) +
                         is_listed(search, name);
             if (score > best_score) {
                 best = (struct choice){position, k};
@@ -122,11 +122,12 @@ static bool is_geographic(struct role role)
 }
 
 /* A longitude or latitude that varies along two of the data's axes, or NULL. */
-static const char *curvilinear_coordinate(const struct search *search)
+static const char *curvilinear_coordinate(const struct search *search, bool only_listed)
 {
     for (int k = 0; k < search->count; k++) {
         const struct input_variable *other = &search->variables[k];
-        if (other->rank < 2 || !is_geographic(search->roles[k]))
+        if (other->rank < 2 || !is_geographic(search->roles[k]) ||
+            (only_listed && !is_listed(search, other->name)))
             continue;
         int shared = 0;
         for (int along = 0; along < other->rank; along++) {
@@ -145,15 +146,18 @@ static bool check_rectilinear(const struct search *search, const struct choice c
                               struct error *error)
 {
     const char *name = search->data->name;
-    bool has_units = true;
+    bool angles = true;
+    bool lengths = true;
     for (enum axis axis = AXIS_X; axis < AXES; axis++) {
         int k = choice[axis].variable;
         if (k >= 0 && search->roles[k].rotated)
             return error_set(error, "'%s' is on a curvilinear grid, with a rotated pole; %s", name,
                              REMAP_FIRST);
-        has_units = has_units && k >= 0 && search->roles[k].unit != UNIT_UNSTATED;
+        angles = angles && k >= 0 && search->roles[k].unit == UNIT_DEGREES;
+        lengths = lengths && k >= 0 && search->roles[k].unit == UNIT_METRES;
     }
-    const char *curved = has_units ? NULL : curvilinear_coordinate(search);
+    /* A projection is still a plane. Tripolar grids have nominal angles, and list the true ones. */
+    const char *curved = lengths ? NULL : curvilinear_coordinate(search, angles);
     if (curved)
         return error_set(error, "'%s' is on a curvilinear grid, as '%s' has two axes; %s", name,
                          curved, REMAP_FIRST);

@@ -8,7 +8,7 @@
 #define ENCODING_MAX_MARKS 16
 
 struct encoding {
-    bool enumerated;      /* in one byte, as h5py stores booleans */
+    bool enumerated;      /* a netCDF enum of one byte */
     double unsigned_span; /* added to negative numbers; 0 without _Unsigned */
     int mark_count;
     double marks[ENCODING_MAX_MARKS]; /* stored numbers that stand for "missing" */
