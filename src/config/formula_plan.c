@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONGEST_PROGRAM 19999 /* muparser's limit, in characters */
+
 /* The text so far of the formula itself, or within a pair of brackets. */
 struct group {
     struct text text;
@@ -17,6 +19,7 @@ struct planner {
     struct text programs[STAGES];
     struct group groups[DEEPEST_BRACKETS + 1];
     int depth;
+    bool hoists_groups;
 };
 
 static int add_slot(struct plan *plan, enum stage stage, const char *source)
@@ -123,15 +126,16 @@ static void put_group(struct planner *planner, const char *name, const char *ins
                       enum stage stage)
 {
     struct group *group = &planner->groups[planner->depth];
-    if (*name == '\0' && (stage != STAGE_CELL || bare_slot(inside) >= 0)) {
+    bool early = planner->hoists_groups && stage != STAGE_CELL;
+    if (*name == '\0' && (early || bare_slot(inside) >= 0)) {
         put_slot(planner, hoist(planner, stage, inside));
-    } else if (stage != STAGE_CELL) {
+    } else if (early) {
         char *call = text_format("%s(%s)", name, inside);
         put_slot(planner, hoist(planner, stage, call));
         free(call);
     } else {
         text_add(&group->text, "%s(%s)", name, inside);
-        group->stage = STAGE_CELL;
+        group->stage |= stage;
     }
 }
 
@@ -197,11 +201,11 @@ static bool put_token(struct planner *planner, const struct token *token, const 
     return true;
 }
 
-bool plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
-               struct error *error)
+static bool build(struct plan *plan, const struct token *tokens, const struct grid *grid,
+                  bool hoists_groups, struct error *error)
 {
     *plan = (struct plan){.result = -1};
-    struct planner planner = {.plan = plan, .grid = grid};
+    struct planner planner = {.plan = plan, .grid = grid, .hoists_groups = hoists_groups};
     for (int slot = SLOT_X; slot <= SLOT_ROW; slot++)
         add_slot(plan, slot == SLOT_X || slot == SLOT_COLUMN ? STAGE_COLUMN : STAGE_ROW, NULL);
 
@@ -221,6 +225,20 @@ bool plan_make(struct plan *plan, const struct token *tokens, const struct grid 
     for (int stage = 0; stage < STAGES; stage++)
         plan->programs[stage] = planner.programs[stage].chars;
     return ok;
+}
+
+bool plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
+               struct error *error)
+{
+    if (!build(plan, tokens, grid, true, error))
+        return false;
+    /* Hoisting lengthens the text, which matters in a sum of a thousand groups. */
+    for (int stage = 0; stage < STAGES; stage++)
+        if (plan->programs[stage] && strlen(plan->programs[stage]) > LONGEST_PROGRAM) {
+            plan_free(plan);
+            return build(plan, tokens, grid, false, error);
+        }
+    return true;
 }
 
 void plan_free(struct plan *plan)
