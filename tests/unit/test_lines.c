@@ -95,9 +95,8 @@ static void limits_are_exact(void **state)
 {
     (void)state;
     char *bytes = allocate(LONGEST_FILE + 1, 1);
-    size_t start = strlen(CLEAN);
-    memset(bytes, '\n', LONGEST_FILE + 1);
-    memmove(bytes, CLEAN, start);
+    size_t start = (size_t)snprintf(bytes, LONGEST_FILE, "%s", CLEAN);
+    memset(bytes + start, '\n', LONGEST_FILE + 1 - start);
     memset(bytes + start, '#', LONGEST_LINE);
     assert_same_as_clean(bytes, LONGEST_FILE);
     assert_refused(bytes, LONGEST_FILE + 1, "1 MiB");
