@@ -120,8 +120,9 @@ static void fill_initial(struct assembler *a, struct box block)
     for (int64_t j = own.y0; j < own.y1; j++)
         for (int64_t i = own.x0; i < own.x1; i++) {
             const bool in_use = sample_in_use(&a->sample, i, j);
-            a->job.initial[box_index(tile, i, j)] =
-                in_use ? sample_field(&a->sample, FIELD_INITIAL, i, j) : 0.0;
+            if (a->job.initial)
+                a->job.initial[box_index(tile, i, j)] =
+                    in_use ? sample_field(&a->sample, FIELD_INITIAL, i, j) : 0.0;
             if (a->job.op->in_use)
                 a->job.op->in_use[box_index(tile, i, j)] = in_use;
         }

@@ -13,7 +13,7 @@ struct assembly {
     struct device *device;
     struct stream *stream;
     struct tile_operator *op; /* allocated; filled in, ghost cells included */
-    double *initial;          /* on the host, for the tile's own cells; 0 where they are left out */
+    double *initial;          /* on the host, 0 where a cell is left out; NULL if not wanted */
 };
 
 /* Fails only if a data file can no longer be read. */

@@ -1,0 +1,128 @@
+#include "base/world.h"
+#include "cli/options.h"
+#include "halo/mode.h"
+#include "io/json.h"
+#include "io/libraries.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Says each fact in both forms; one of them is printed. */
+struct facts {
+    struct json json;
+    struct text words;
+};
+
+static void tell(struct facts *facts, const char *key, const char *title, const char *value)
+{
+    json_string(&facts->json, key, value);
+    text_add(&facts->words, "%-10s %s\n", title, value ? value : "not in this build");
+}
+
+static void tell_build(struct facts *facts)
+{
+    char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_CHECK(MPI_Get_library_version(mpi, &length));
+    mpi[strcspn(mpi, ",\n")] = '\0';
+    const int cuda = device_cuda_version();
+    const struct label cuda_text = label_format("%d.%d", cuda / 1000, cuda % 1000 / 10);
+
+    tell(facts, "version", "halocline", PACKAGE_VERSION);
+    tell(facts, "compiler", "compiler", __VERSION__);
+    tell(facts, "cuda", "CUDA", cuda ? cuda_text.chars : NULL);
+#ifdef _OPENMP
+    tell(facts, "openmp", "OpenMP", label_format("%d", _OPENMP).chars);
+#else
+    tell(facts, "openmp", "OpenMP", NULL);
+#endif
+    tell(facts, "hdf5", "HDF5", library_hdf5_version().chars);
+    tell(facts, "netcdf", "netCDF", library_netcdf_version().chars);
+    tell(facts, "mpi", "MPI", mpi);
+    json_integer(&facts->json, "ranks", world_size());
+    text_add(&facts->words, "%-10s %d\n", "ranks", world_size());
+}
+
+static void tell_device(struct facts *facts, enum device_kind kind, struct device *device,
+                        const char *reason)
+{
+    json_open(&facts->json, NULL, '{');
+    json_string(&facts->json, "name", device_names[kind]);
+    json_boolean(&facts->json, "available", device != NULL);
+    json_string(&facts->json, "reason", device ? NULL : reason);
+    text_add(&facts->words, "  %-9s %s%s", device_names[kind],
+             device ? "" : "not available: ", device ? device->name : reason);
+    if (device) {
+        const double free_bytes = device->ops->free_memory(device);
+        json_string(&facts->json, "description", device->name);
+        json_integer(&facts->json, "visible", device->visible);
+        json_number(&facts->json, "free_bytes", free_bytes);
+        if (kind == DEVICE_CUDA)
+            text_add(&facts->words, ", card %d of %d visible, %s free", device->index,
+                     device->visible, bytes_text(free_bytes).chars);
+    }
+    text_add(&facts->words, "\n");
+    json_close(&facts->json, '}');
+}
+
+static void tell_mode(struct facts *facts, const struct halo_mode *mode, enum device_kind kind,
+                      const struct device *device, const char *reason)
+{
+    if (mode->obstacle(&(struct device){.kind = kind, .concurrent_managed = true}))
+        return; /* it is not meant for this kind of device */
+    const char *obstacle = device ? mode->obstacle(device) : reason;
+    json_open(&facts->json, NULL, '{');
+    json_string(&facts->json, "name", mode->name);
+    json_string(&facts->json, "device", device_names[kind]);
+    json_boolean(&facts->json, "available", !obstacle);
+    json_string(&facts->json, "reason", obstacle);
+    json_close(&facts->json, '}');
+    text_add(&facts->words, "  %-9s on %-9s %s%s\n", mode->name, device_names[kind],
+             obstacle ? "not available: " : "works", obstacle ? obstacle : "");
+}
+
+static bool perform_info(const struct options *options, struct error *error)
+{
+    (void)error;
+    struct facts facts = {.json = json_start(1)};
+    struct device *devices[DEVICE_EMULATED + 1] = {NULL};
+    struct error reasons[DEVICE_EMULATED + 1];
+    tell_build(&facts);
+
+    text_add(&facts.words, "\nDevices\n");
+    json_open(&facts.json, "devices", '[');
+    for (int kind = DEVICE_CPU; kind <= DEVICE_EMULATED; kind++) {
+        devices[kind] = device_open(kind, &reasons[kind]);
+        if (!error_agree(devices[kind] != NULL, &reasons[kind])) {
+            device_close(devices[kind]);
+            devices[kind] = NULL;
+        }
+        tell_device(&facts, kind, devices[kind], reasons[kind].message);
+    }
+    json_close(&facts.json, ']');
+
+    text_add(&facts.words, "\nHalo modes\n");
+    json_open(&facts.json, "halo_modes", '[');
+    for (int kind = DEVICE_CPU; kind <= DEVICE_EMULATED; kind++) {
+        for (const struct halo_mode *const *mode = halo_modes; *mode; mode++)
+            tell_mode(&facts, *mode, kind, devices[kind], reasons[kind].message);
+        device_close(devices[kind]);
+    }
+    json_close(&facts.json, ']');
+
+    char *json = json_finish(&facts.json);
+    if (world_rank() == 0)
+        printf("%s", options->value[OPTION_JSON] ? json : facts.words.chars);
+    free(json);
+    free(facts.words.chars);
+    return true;
+}
+
+const struct command command_info = {
+    .name = "info",
+    .summary = "Shows how this program was built, and which devices and halo modes work here.",
+    .example = "halocline info --json",
+    .accepts = ACCEPTS(OPTION_JSON),
+    .perform = perform_info,
+};

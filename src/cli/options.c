@@ -1,0 +1,138 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *argument, *key, *help;
+} table[OPTIONS] = {
+    {"--set", "SECTION.KEY=VALUE", NULL, "override a key of the case; may be repeated"},
+    {"--out", "DIR", "output.directory", "the folder for results"},
+    {"--device", "DEVICE", "parallel.device", "auto, cpu, cuda or emulated"},
+    {"--halo", "MODE", "parallel.halo", "how halos move; `halocline info` lists the modes"},
+    {"--restart", NULL, NULL, "go on from the newest whole checkpoint, or start if none"},
+    {"--branch-from", "PATH", NULL, "start from a checkpoint, or from a run's folder"},
+    {"--overwrite", NULL, NULL, "replace the results in the folder"},
+    {"--ranks", "N", NULL, "plan for N ranks on another machine"},
+    {"--size", "N", NULL, "time N x N cells; 16384 on a GPU, else 4096"},
+    {"--json", NULL, NULL, "print JSON"},
+    {"--quiet", NULL, NULL, "show no progress"},
+    {"--help", NULL, NULL, "show this"},
+};
+
+static bool is_accepted(const struct command *command, int option)
+{
+    return option == OPTION_HELP || command->accepts & ACCEPTS(option);
+}
+
+static int find_option(const struct command *command, const char *word, struct error *error)
+{
+    const char *names[OPTIONS + 1] = {NULL};
+    const struct label name = label_format("%.*s", (int)strcspn(word, "="), word);
+    for (int option = 0, count = 0; option < OPTIONS; option++) {
+        if (!is_accepted(command, option))
+            continue;
+        if (strcmp(name.chars, table[option].name) == 0)
+            return option;
+        names[count++] = table[option].name;
+    }
+    if (strcmp(word, "-h") == 0)
+        return OPTION_HELP;
+    const char *nearest = text_nearest(name.chars, names);
+    if (nearest)
+        error_write(error, "unknown option '%s' for %s; did you mean '%s'?", name.chars,
+                    command->name, nearest);
+    else
+        error_write(error, "unknown option '%s'; see `halocline %s --help`", name.chars,
+                    command->name);
+    return -1;
+}
+
+/* Takes `--name value` or `--name=value`, and moves `*at` past it. */
+static bool take_option(struct options *options, const struct command *command, char **argv,
+                        int *at, struct error *error)
+{
+    const char *word = argv[(*at)++];
+    const int option = find_option(command, word, error);
+    if (option < 0)
+        return false;
+    const char *equals = strchr(word, '=');
+    const char *value = "";
+    if (!table[option].argument && equals)
+        return error_set(error, "%s takes no value", table[option].name);
+    if (table[option].argument) {
+        value = equals                                          ? equals + 1
+                : argv[*at] && strncmp(argv[*at], "--", 2) != 0 ? argv[(*at)++]
+                                                                : "";
+        if (!*value)
+            return error_set(error, "%s needs a value: %s", table[option].name,
+                             table[option].argument);
+    }
+    options->value[option] = value;
+
+    char **end = options->overrides;
+    while (*end)
+        end++;
+    if (option == OPTION_SET)
+        *end = text_copy(value);
+    else if (table[option].key)
+        *end = text_format("%s=%s", table[option].key, value);
+    return true;
+}
+
+bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
+                   struct error *error)
+{
+    *options = (struct options){.overrides = allocate((size_t)argc + 1, sizeof(char *))};
+    for (int at = 0; at < argc;) {
+        if (argv[at][0] == '-' && argv[at][1]) {
+            if (!take_option(options, command, argv, &at, error))
+                return false;
+        } else if (command->takes_case && !options->case_path) {
+            options->case_path = argv[at++];
+        } else {
+            return error_set(error, "unexpected argument '%s'; see `halocline %s --help`", argv[at],
+                             command->name);
+        }
+    }
+    return options->case_path || !command->takes_case || options->value[OPTION_HELP] ||
+           error_set(error, "%s needs a case file; see `halocline %s --help`", command->name,
+                     command->name);
+}
+
+void options_free(struct options *options)
+{
+    for (char **override = options->overrides; *override; override++)
+        free(*override);
+    free(options->overrides);
+}
+
+bool options_count(const struct options *options, enum option option, int64_t *count,
+                   struct error *error)
+{
+    const char *text = options->value[option];
+    if (!text)
+        return true;
+    char *end = NULL;
+    *count = strtoll(text, &end, 10);
+    return (!*end && *count >= 1 && *count <= INT32_MAX) ||
+           error_set(error, "%s must be a whole number from 1 to %d, not '%s'", table[option].name,
+                     INT32_MAX, text);
+}
+
+void command_print_help(const struct command *command)
+{
+    printf("Usage: halocline %s%s [OPTION]...\n%s\n\n", command->name,
+           command->takes_case ? " CASE" : "", command->summary);
+    for (int option = 0; option < OPTIONS; option++)
+        if (is_accepted(command, option))
+            printf("  %-23s  %s\n",
+                   label_format("%s %s", table[option].name,
+                                table[option].argument ? table[option].argument : "")
+                       .chars,
+                   table[option].help);
+    printf("\nExample:\n  %s\n", command->example);
+}

@@ -1,0 +1,57 @@
+/* The command line of one command. */
+#ifndef HALOCLINE_CLI_OPTIONS_H
+#define HALOCLINE_CLI_OPTIONS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum option {
+    OPTION_SET,
+    OPTION_OUT,
+    OPTION_DEVICE,
+    OPTION_HALO,
+    OPTION_RESTART,
+    OPTION_BRANCH_FROM,
+    OPTION_OVERWRITE,
+    OPTION_RANKS,
+    OPTION_SIZE,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTIONS
+};
+
+#define ACCEPTS(option) (1U << (option))
+#define CASE_OPTIONS                                                                               \
+    (ACCEPTS(OPTION_SET) | ACCEPTS(OPTION_OUT) | ACCEPTS(OPTION_DEVICE) | ACCEPTS(OPTION_HALO))
+
+/* Points into argv, but owns `overrides`. */
+struct options {
+    const char *case_path;
+    const char *value[OPTIONS]; /* the last that was given, "" for a flag; else NULL */
+    char **overrides;           /* --set and its short forms, in order; NULL-terminated */
+};
+
+struct command {
+    const char *name, *summary, *example;
+    bool takes_case;
+    unsigned accepts;
+    /* Collective. False if it is refused. */
+    bool (*perform)(const struct options *, struct error *);
+};
+
+extern const struct command command_run, command_check, command_info, command_bench;
+
+/* argv holds what follows the command's name. Call options_free whether or not it succeeds. */
+bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
+                   struct error *error);
+void options_free(struct options *options);
+
+/* Leaves `count` alone if the option was not given. */
+bool options_count(const struct options *options, enum option option, int64_t *count,
+                   struct error *error);
+
+void command_print_help(const struct command *command);
+
+#endif

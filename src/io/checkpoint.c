@@ -1,0 +1,190 @@
+#include "io/checkpoint.h"
+
+#include "base/hash.h"
+#include "base/world.h"
+#include "io/h5_writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LONGEST_TEXT ((size_t)1 << 26)
+
+static const char *const integer_names[] = {"nx", "ny", "step", "start_year"};
+static const char *const number_names[] = {"dt", "start_seconds"};
+static const char *const text_names[] = {"version", "variable",        "settings",      "identity",
+                                         "parent",  "fields_checksum", "state_checksum"};
+
+struct label checksum_text(uint64_t sum)
+{
+    return label_format("%016" PRIx64, sum);
+}
+
+struct label state_checksum(int64_t nx, struct box tile, const double *values)
+{
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (box_cells(tile) > 16384)
+    for (int64_t j = tile.y0; j < tile.y1; j++)
+        for (int64_t i = tile.x0; i < tile.x1; i++)
+            sum += hash_cell((uint64_t)(j * nx + i), values[box_index(tile, i, j)]);
+    return checksum_text(world_wrapping_sum(sum));
+}
+
+static struct label header_checksum(const struct checkpoint_header *header)
+{
+    uint64_t sum = CHECKPOINT_FORMAT_VERSION;
+    for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
+        sum = hash_join(sum, (uint64_t)header->integer[k]);
+    for (int k = 0; k < CHECKPOINT_NUMBERS; k++)
+        sum = hash_cell(sum, header->number[k]);
+    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
+        sum = hash_text(sum, header->text[k]);
+    return checksum_text(sum);
+}
+
+void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
+                      const double *values)
+{
+    struct h5_writer w = h5_create(path);
+    h5_put_integer(&w, w.file, "format_version", CHECKPOINT_FORMAT_VERSION);
+    for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
+        h5_put_integer(&w, w.file, integer_names[k], header->integer[k]);
+    for (int k = 0; k < CHECKPOINT_NUMBERS; k++)
+        h5_put_number(&w, w.file, number_names[k], header->number[k]);
+    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
+        h5_put_text(&w, w.file, text_names[k], header->text[k]);
+    h5_put_text(&w, w.file, "header_checksum", header_checksum(header).chars);
+
+    const int64_t shape[] = {header->integer[CHECKPOINT_NY], header->integer[CHECKPOINT_NX]};
+    hid_t dataset = h5_dataset(&w, header->text[CHECKPOINT_VARIABLE], 2, shape, true);
+    h5_write_box(&w, dataset, tile, values);
+    h5_close(&w, dataset);
+    h5_publish(&w);
+}
+
+/* Each rank reads for itself, without MPI-IO: a damaged file then cannot hang a collective call. */
+static hid_t open_to_read(const char *path, struct error *error)
+{
+    if (access(path, R_OK) != 0) {
+        error_write(error, "%s", strerror(errno));
+        return -1;
+    }
+    hid_t list = H5Eset_auto2(H5E_DEFAULT, NULL, NULL) < 0 ? -1 : H5Pcreate(H5P_FILE_ACCESS);
+    bool ready = list >= 0;
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    ready = ready && H5Pset_file_locking(list, false, true) >= 0; /* Lustre often has no locks */
+#endif
+    hid_t file = ready ? H5Fopen(path, H5F_ACC_RDONLY, list) : -1;
+    if (file < 0)
+        h5_last_error(error);
+    if (list >= 0)
+        (void)H5Pclose(list);
+    return file;
+}
+
+static void let_go(hid_t object)
+{
+    if (object >= 0)
+        (void)H5Idec_ref(object); /* closes it; nothing was written */
+}
+
+/* With a NULL `value`, reads a string into a new `*text`. */
+static bool get_attribute(hid_t file, const char *name, hid_t type, void *value, char **text,
+                          struct error *error)
+{
+    hid_t attribute = H5Aopen(file, name, H5P_DEFAULT);
+    hid_t space = attribute < 0 ? -1 : H5Aget_space(attribute);
+    hid_t stored = attribute < 0 ? -1 : H5Aget_type(attribute);
+    bool ok = space >= 0 && stored >= 0 && H5Sget_simple_extent_npoints(space) == 1;
+    if (ok && !value) {
+        ok = H5Tget_class(stored) == H5T_STRING && H5Tis_variable_str(stored) == 0 &&
+             H5Tget_size(stored) < LONGEST_TEXT;
+        value = *text = ok ? allocate(H5Tget_size(stored) + 1, 1) : NULL;
+        type = stored;
+    }
+    ok = ok && H5Aread(attribute, type, value) >= 0;
+    let_go(stored);
+    let_go(space);
+    let_go(attribute);
+    return ok || error_set(error, "its attribute '%s' is missing or cannot be read", name);
+}
+
+static bool get_header(hid_t file, struct checkpoint_header *header, struct error *error)
+{
+    bool ok = true;
+    for (int k = 0; ok && k < CHECKPOINT_INTEGERS; k++)
+        ok = get_attribute(file, integer_names[k], H5T_NATIVE_INT64, &header->integer[k], NULL,
+                           error);
+    for (int k = 0; ok && k < CHECKPOINT_NUMBERS; k++)
+        ok = get_attribute(file, number_names[k], H5T_NATIVE_DOUBLE, &header->number[k], NULL,
+                           error);
+    for (int k = 0; ok && k < CHECKPOINT_TEXTS; k++)
+        ok = get_attribute(file, text_names[k], -1, NULL, &header->text[k], error);
+    char *stored = NULL;
+    ok = ok && get_attribute(file, "header_checksum", -1, NULL, &stored, error) &&
+         (strcmp(stored, header_checksum(header).chars) == 0 ||
+          error_set(error, "its attributes do not match their checksum"));
+    free(stored);
+    return ok;
+}
+
+enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoint_header *header,
+                                               struct error *error)
+{
+    *header = (struct checkpoint_header){0};
+    int64_t version = 0;
+    hid_t file = open_to_read(path, error);
+    bool ok =
+        file >= 0 && get_attribute(file, "format_version", H5T_NATIVE_INT64, &version, NULL, error);
+    if (ok && version != CHECKPOINT_FORMAT_VERSION)
+        ok = error_set(error,
+                       "it has format_version %" PRId64 ", and this halocline reads version %d",
+                       version, CHECKPOINT_FORMAT_VERSION);
+    ok = ok && get_header(file, header, error);
+    let_go(file);
+    if (error_agree(ok, error))
+        return CHECKPOINT_WHOLE;
+    checkpoint_header_free(header);
+    return world_any(version > CHECKPOINT_FORMAT_VERSION) ? CHECKPOINT_TOO_NEW : CHECKPOINT_DAMAGED;
+}
+
+static bool get_tile(hid_t dataset, struct box tile, double *values)
+{
+    hid_t in_file = H5Dget_space(dataset);
+    bool ok = in_file >= 0;
+    for (int64_t k = 0; ok && k < h5_pieces(tile); k++) {
+        const struct box piece = h5_piece(tile, k);
+        const hsize_t cells = (hsize_t)box_cells(piece);
+        hid_t in_memory = H5Screate_simple(1, &cells, NULL);
+        ok = in_memory >= 0 && h5_select_box(in_file, piece) >= 0 &&
+             H5Dread(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT,
+                     values + box_index(tile, piece.x0, piece.y0)) >= 0;
+        let_go(in_memory);
+    }
+    let_go(in_file);
+    return ok;
+}
+
+bool checkpoint_read_state(const char *path, const struct checkpoint_header *header,
+                           struct box tile, double *values, struct error *error)
+{
+    hid_t file = open_to_read(path, error);
+    hid_t dataset = file < 0 ? -1 : H5Dopen2(file, header->text[CHECKPOINT_VARIABLE], H5P_DEFAULT);
+    bool ok = file >= 0 && ((dataset >= 0 && get_tile(dataset, tile, values)) ||
+                            error_set(error, "its state cannot be read"));
+    let_go(dataset);
+    let_go(file);
+    if (!error_agree(ok, error))
+        return false;
+    return strcmp(state_checksum(header->integer[CHECKPOINT_NX], tile, values).chars,
+                  header->text[CHECKPOINT_STATE_CHECKSUM]) == 0 ||
+           error_set(error, "its state does not match its checksum");
+}
+
+void checkpoint_header_free(struct checkpoint_header *header)
+{
+    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
+        free(header->text[k]);
+    *header = (struct checkpoint_header){0};
+}

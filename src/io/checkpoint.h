@@ -1,0 +1,55 @@
+/* Checkpoints: a state and all else that a restart needs, under checksums. docs/output.md gives the
+ * format. All calls are collective, and give the same verdict on every rank. */
+#ifndef HALOCLINE_IO_CHECKPOINT_H
+#define HALOCLINE_IO_CHECKPOINT_H
+
+#include "base/box.h"
+#include "base/text.h"
+
+#define CHECKPOINT_FORMAT_VERSION 1
+
+enum checkpoint_integer {
+    CHECKPOINT_NX,
+    CHECKPOINT_NY,
+    CHECKPOINT_STEP,
+    CHECKPOINT_START_YEAR,
+    CHECKPOINT_INTEGERS
+};
+enum checkpoint_number { CHECKPOINT_DT, CHECKPOINT_START_SECONDS, CHECKPOINT_NUMBERS };
+enum checkpoint_text {
+    CHECKPOINT_VERSION,
+    CHECKPOINT_VARIABLE,
+    CHECKPOINT_SETTINGS,
+    CHECKPOINT_IDENTITY,
+    CHECKPOINT_PARENT, /* "" for none */
+    CHECKPOINT_FIELDS_CHECKSUM,
+    CHECKPOINT_STATE_CHECKSUM,
+    CHECKPOINT_TEXTS
+};
+
+/* A header that was read owns its texts. */
+struct checkpoint_header {
+    int64_t integer[CHECKPOINT_INTEGERS];
+    double number[CHECKPOINT_NUMBERS];
+    char *text[CHECKPOINT_TEXTS];
+};
+
+enum checkpoint_verdict { CHECKPOINT_WHOLE, CHECKPOINT_DAMAGED, CHECKPOINT_TOO_NEW };
+
+/* `values` holds the tile row by row, with NaN where a cell is left out. */
+void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
+                      const double *values);
+
+/* The messages give the cause, but not the path. */
+enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoint_header *header,
+                                               struct error *error);
+/* The tiles of all ranks must cover the header's grid. */
+bool checkpoint_read_state(const char *path, const struct checkpoint_header *header,
+                           struct box tile, double *values, struct error *error);
+void checkpoint_header_free(struct checkpoint_header *header);
+
+/* Of the whole grid, which is nx wide, from each rank's tile. */
+struct label state_checksum(int64_t nx, struct box tile, const double *values);
+struct label checksum_text(uint64_t sum);
+
+#endif

@@ -1,0 +1,192 @@
+#include "io/h5_writer.h"
+
+#include "base/text.h"
+#include "base/world.h"
+#include "io/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PIECE_CELLS (INT64_C(1) << 27)
+#define TRACKED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
+
+static herr_t keep_deepest(unsigned depth, const H5E_error2_t *entry, void *error)
+{
+    if (depth == 0 && entry->desc)
+        error_write(error, "%.*s", (int)strcspn(entry->desc, "\n"), entry->desc);
+    return 0;
+}
+
+void h5_last_error(struct error *error)
+{
+    error_write(error, "HDF5 gives no cause");
+    (void)H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, error);
+}
+
+hid_t h5_check(const struct h5_writer *writer, hid_t result, const char *call)
+{
+    if (result >= 0)
+        return result;
+    const int cause = errno;
+    struct error error;
+    h5_last_error(&error);
+    /* MPI-IO hides the system's reason behind a general one. */
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EACCES || cause == EROFS)
+        error_write(&error, "%s", strerror(cause));
+    fail("cannot write %s: %s (in %.*s)", writer->path, error.message, (int)strcspn(call, "("),
+         call);
+}
+
+struct h5_writer h5_create(const char *path)
+{
+    struct h5_writer writer = {.path = path};
+    const struct h5_writer *w = &writer;
+    char *temporary = text_format("%s" TEMPORARY_SUFFIX, path);
+    if (world_rank() == 0)
+        file_remove(temporary);
+    world_barrier();
+    H5_CHECK(w, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
+
+    /* Never a Cartesian communicator: with one, Open MPI's OMPIO writes wrong data. */
+    hid_t access = H5_CHECK(w, H5Pcreate(H5P_FILE_ACCESS));
+    H5_CHECK(w, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+#if H5_VERSION_GE(1, 10, 2)
+    /* The oldest layout that has checksums on its metadata. */
+    H5_CHECK(w, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+#endif
+    /* netCDF needs the order of creation; it also lifts the limit of 64 KiB on an attribute. */
+    hid_t creation = H5_CHECK(w, H5Pcreate(H5P_FILE_CREATE));
+    H5_CHECK(w, H5Pset_link_creation_order(creation, TRACKED));
+    H5_CHECK(w, H5Pset_attr_creation_order(creation, TRACKED));
+    H5_CHECK(w, H5Pset_obj_track_times(creation, false));
+
+    errno = 0;
+    writer.file = H5_CHECK(w, H5Fcreate(temporary, H5F_ACC_TRUNC, creation, access));
+    H5_CHECK(w, H5Pclose(creation));
+    H5_CHECK(w, H5Pclose(access));
+    free(temporary);
+    return writer;
+}
+
+void h5_publish(struct h5_writer *w)
+{
+    H5_CHECK(w, H5Fflush(w->file, H5F_SCOPE_GLOBAL));
+    H5_CHECK(w, H5Fclose(w->file));
+    world_barrier(); /* a rank that failed never gets here */
+    if (world_rank() == 0)
+        file_publish(w->path);
+    world_barrier();
+}
+
+hid_t h5_dataset(const struct h5_writer *w, const char *name, int rank, const int64_t *shape,
+                 bool nan_fill)
+{
+    const double nan = NAN;
+    hsize_t sizes[H5S_MAX_RANK];
+    for (int k = 0; k < rank; k++)
+        sizes[k] = (hsize_t)shape[k];
+    hid_t space = H5_CHECK(w, H5Screate_simple(rank, sizes, NULL));
+    hid_t creation = H5_CHECK(w, H5Pcreate(H5P_DATASET_CREATE));
+    H5_CHECK(w, H5Pset_attr_creation_order(creation, TRACKED));
+    H5_CHECK(w, H5Pset_obj_track_times(creation, false));
+    H5_CHECK(w, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    if (nan_fill)
+        H5_CHECK(w, H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &nan));
+    hid_t dataset = H5_CHECK(
+        w, H5Dcreate2(w->file, name, H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    H5_CHECK(w, H5Pclose(creation));
+    H5_CHECK(w, H5Sclose(space));
+    if (nan_fill)
+        h5_put_number(w, dataset, "_FillValue", nan);
+    return dataset;
+}
+
+void h5_close(const struct h5_writer *w, hid_t dataset)
+{
+    H5_CHECK(w, H5Dclose(dataset));
+}
+
+herr_t h5_select_box(hid_t space, struct box box)
+{
+    const hsize_t start[] = {0, (hsize_t)box.y0, (hsize_t)box.x0};
+    const hsize_t count[] = {1, (hsize_t)box_height(box), (hsize_t)box_width(box)};
+    const int rank = H5Sget_simple_extent_ndims(space);
+    if (rank < 1 || rank > 3)
+        return -1;
+    if (box_is_empty(box))
+        return H5Sselect_none(space);
+    return H5Sselect_hyperslab(space, H5S_SELECT_SET, start + 3 - rank, NULL, count + 3 - rank,
+                               NULL);
+}
+
+/* Whole rows, or parts of one: either way a piece is contiguous in memory. */
+static int64_t piece_rows(struct box box)
+{
+    return max64(1, PIECE_CELLS / max64(1, box_width(box)));
+}
+
+int64_t h5_pieces(struct box box)
+{
+    return box_blocks(box, PIECE_CELLS, piece_rows(box));
+}
+
+struct box h5_piece(struct box box, int64_t index)
+{
+    if (index >= h5_pieces(box))
+        return (struct box){box.x0, box.x0, box.y0, box.y0};
+    return box_block(box, PIECE_CELLS, piece_rows(box), index);
+}
+
+void h5_write_box(const struct h5_writer *w, hid_t dataset, struct box box, const double *values)
+{
+    hid_t transfer = H5_CHECK(w, H5Pcreate(H5P_DATASET_XFER));
+    H5_CHECK(w, H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    hid_t in_file = H5_CHECK(w, H5Dget_space(dataset));
+    const int64_t calls = world_max_integer(h5_pieces(box));
+    for (int64_t call = 0; call < calls; call++) {
+        const struct box piece = h5_piece(box, call);
+        const hsize_t cells = (hsize_t)max64(1, box_cells(piece));
+        hid_t in_memory = H5_CHECK(w, H5Screate_simple(1, &cells, NULL));
+        if (box_is_empty(piece))
+            H5_CHECK(w, H5Sselect_none(in_memory));
+        H5_CHECK(w, h5_select_box(in_file, piece));
+        errno = 0;
+        H5_CHECK(w, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, transfer,
+                             values + box_index(box, piece.x0, piece.y0)));
+        H5_CHECK(w, H5Sclose(in_memory));
+    }
+    H5_CHECK(w, H5Sclose(in_file));
+    H5_CHECK(w, H5Pclose(transfer));
+}
+
+static void put_attribute(const struct h5_writer *w, hid_t object, const char *name, hid_t type,
+                          const void *value)
+{
+    hid_t space = H5_CHECK(w, H5Screate(H5S_SCALAR));
+    hid_t attribute = H5_CHECK(w, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+    H5_CHECK(w, H5Awrite(attribute, type, value));
+    H5_CHECK(w, H5Aclose(attribute));
+    H5_CHECK(w, H5Sclose(space));
+}
+
+void h5_put_text(const struct h5_writer *w, hid_t object, const char *name, const char *value)
+{
+    hid_t type = H5_CHECK(w, H5Tcopy(H5T_C_S1));
+    H5_CHECK(w, H5Tset_size(type, *value ? strlen(value) : 1));
+    put_attribute(w, object, name, type, value);
+    H5_CHECK(w, H5Tclose(type));
+}
+
+void h5_put_integer(const struct h5_writer *w, hid_t object, const char *name, int64_t value)
+{
+    put_attribute(w, object, name, H5T_NATIVE_INT64, &value);
+}
+
+void h5_put_number(const struct h5_writer *w, hid_t object, const char *name, double value)
+{
+    put_attribute(w, object, name, H5T_NATIVE_DOUBLE, &value);
+}

@@ -1,0 +1,160 @@
+#include "io/snapshot.h"
+
+#include "base/world.h"
+#include "io/h5_writer.h"
+
+#include <hdf5_hl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define AREA_BAND_CELLS (INT64_C(1) << 22)
+
+static const struct axis_style {
+    const char *name, *bounds, *standard_name, *units, *letter;
+} styles[][AXES] = {
+    [GEOMETRY_PLANE] = {{"x", "x_bnds", "projection_x_coordinate", "m", "X"},
+                        {"y", "y_bnds", "projection_y_coordinate", "m", "Y"}},
+    [GEOMETRY_SPHERE] = {{"lon", "lon_bnds", "longitude", "degrees_east", "X"},
+                         {"lat", "lat_bnds", "latitude", "degrees_north", "Y"}},
+};
+
+static hid_t make_dimension(const struct h5_writer *w, const char *name, int64_t length)
+{
+    hid_t scale = h5_dataset(w, name, 1, &length, false);
+    H5_CHECK(w, H5DSset_scale(scale, name));
+    return scale;
+}
+
+static void attach(const struct h5_writer *w, hid_t dataset, const hid_t *scales, int count)
+{
+    for (int k = 0; k < count; k++)
+        H5_CHECK(w, H5DSattach_scale(dataset, scales[k], (unsigned)k));
+}
+
+static struct box on_first_rank(int64_t length)
+{
+    return (struct box){0, world_rank() == 0 ? length : 0, 0, 1};
+}
+
+static hid_t write_time(const struct h5_writer *w, const struct snapshot *s)
+{
+    const bool dated = s->grid->geometry == GEOMETRY_SPHERE;
+    const double time = (s->start_seconds + s->seconds) / (dated ? 86400.0 : 1.0);
+    hid_t scale = make_dimension(w, "time", 1);
+    h5_write_box(w, scale, on_first_rank(1), &time);
+    h5_put_text(w, scale, "standard_name", "time");
+    h5_put_text(w, scale, "axis", "T");
+    h5_put_text(w, scale, "units",
+                dated ? label_format("days since %04" PRId64 "-01-01 00:00:00", s->start_year).chars
+                      : "s");
+    if (dated)
+        h5_put_text(w, scale, "calendar", "proleptic_gregorian");
+    return scale;
+}
+
+/* By this name netCDF knows a dimension that has no variable. */
+static hid_t write_bounds_dimension(const struct h5_writer *w)
+{
+    const int64_t two = 2;
+    hid_t scale = h5_dataset(w, "bnds", 1, &two, false);
+    h5_write_box(w, scale, on_first_rank(two), (const double[]){0.0, 1.0});
+    H5_CHECK(
+        w, H5DSset_scale(scale, "This is a netCDF dimension but not a netCDF variable.         2"));
+    return scale;
+}
+
+/* The ranks along the southern and western edges each write their stretch. */
+static hid_t write_axis(const struct h5_writer *w, const struct snapshot *s, enum axis axis,
+                        hid_t bnds)
+{
+    const struct axis_style *style = &styles[s->grid->geometry][axis];
+    const int64_t from = axis == AXIS_X ? s->tile.x0 : s->tile.y0;
+    const int64_t count = axis == AXIS_X ? (s->tile.y0 == 0) * box_width(s->tile)
+                                         : (s->tile.x0 == 0) * box_height(s->tile);
+    double *values = allocate((size_t)count, 2 * sizeof(double));
+
+    hid_t scale = make_dimension(w, style->name, s->grid->cells[axis]);
+    for (int64_t k = 0; k < count; k++)
+        values[k] = grid_centre(s->grid, axis, from + k);
+    h5_write_box(w, scale, (struct box){from, from + count, 0, 1}, values);
+    h5_put_text(w, scale, "standard_name", style->standard_name);
+    h5_put_text(w, scale, "units", style->units);
+    h5_put_text(w, scale, "axis", style->letter);
+    h5_put_text(w, scale, "bounds", style->bounds);
+
+    hid_t bounds =
+        h5_dataset(w, style->bounds, 2, (const int64_t[]){s->grid->cells[axis], 2}, false);
+    for (int64_t k = 0; k < 2 * count; k++)
+        values[k] = grid_edge(s->grid, axis, from + (k + 1) / 2);
+    h5_write_box(w, bounds, (struct box){0, 2, from, from + count}, values);
+    attach(w, bounds, (const hid_t[]){scale, bnds}, 2);
+    h5_close(w, bounds);
+    free(values);
+    return scale;
+}
+
+static void write_area(const struct h5_writer *w, const struct snapshot *s, const int64_t shape[2],
+                       const hid_t scales[2])
+{
+    hid_t dataset = h5_dataset(w, "cell_area", 2, shape, false);
+    const int64_t width = box_width(s->tile);
+    const int64_t rows = min64(box_height(s->tile), max64(1, AREA_BAND_CELLS / width));
+    const int64_t bands = world_max_integer(ceil_div(box_height(s->tile), rows));
+    double *values = allocate((size_t)(width * rows), sizeof(double));
+    for (int64_t b = 0; b < bands; b++) {
+        struct box band = s->tile;
+        band.y0 += b * rows;
+        band.y1 = min64(band.y0 + rows, band.y1);
+        for (int64_t j = band.y0; j < band.y1; j++) {
+            const double area = grid_area(s->grid, j);
+            for (int64_t i = band.x0; i < band.x1; i++)
+                values[box_index(band, i, j)] = area;
+        }
+        h5_write_box(w, dataset, band, values);
+    }
+    free(values);
+    h5_put_text(w, dataset, "standard_name", "cell_area");
+    h5_put_text(w, dataset, "units", "m2");
+    attach(w, dataset, scales, 2);
+    h5_close(w, dataset);
+}
+
+static void describe_file(const struct h5_writer *w, const struct snapshot *s)
+{
+    h5_put_text(w, w->file, "Conventions", "CF-1.8");
+    h5_put_text(w, w->file, "source", "halocline " PACKAGE_VERSION);
+    h5_put_text(w, w->file, "version", PACKAGE_VERSION);
+    h5_put_text(w, w->file, "variable", s->variable);
+    h5_put_integer(w, w->file, "step", s->step);
+    h5_put_number(w, w->file, "seconds", s->seconds);
+    if (s->parent)
+        h5_put_text(w, w->file, "parent", s->parent);
+    h5_put_text(w, w->file, "settings", s->settings);
+}
+
+void snapshot_write(const char *path, const struct snapshot *s)
+{
+    struct h5_writer w = h5_create(path);
+    describe_file(&w, s);
+    hid_t scales[3];
+    scales[0] = write_time(&w, s);
+    hid_t bnds = write_bounds_dimension(&w);
+    scales[1] = write_axis(&w, s, AXIS_Y, bnds);
+    scales[2] = write_axis(&w, s, AXIS_X, bnds);
+
+    const int64_t shape[] = {1, s->grid->cells[AXIS_Y], s->grid->cells[AXIS_X]};
+    hid_t dataset = h5_dataset(&w, s->variable, 3, shape, true);
+    h5_write_box(&w, dataset, s->tile, s->values);
+    h5_put_text(&w, dataset, "long_name", s->variable);
+    if (s->units)
+        h5_put_text(&w, dataset, "units", s->units);
+    h5_put_text(&w, dataset, "cell_measures", "area: cell_area");
+    attach(&w, dataset, scales, 3);
+    h5_close(&w, dataset);
+    write_area(&w, s, shape + 1, scales + 1);
+
+    for (int k = 0; k < 3; k++)
+        h5_close(&w, scales[k]);
+    h5_close(&w, bnds);
+    h5_publish(&w);
+}

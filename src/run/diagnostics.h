@@ -1,0 +1,21 @@
+/* diagnostics.csv: one row for each snapshot, in order of step. For rank 0 only. */
+#ifndef HALOCLINE_RUN_DIAGNOSTICS_H
+#define HALOCLINE_RUN_DIAGNOSTICS_H
+
+#include "run/state.h"
+
+/* Owns its strings. */
+struct diagnostics {
+    char *path;
+    struct text text; /* what the file holds */
+    int64_t last_step;
+};
+
+/* Keeps the whole rows of a file that is there. */
+void diagnostics_open(struct diagnostics *diagnostics, const char *folder);
+/* Replaces the row of that step, if there is one. */
+void diagnostics_add(struct diagnostics *diagnostics, int64_t step, double time,
+                     const struct statistics *statistics);
+void diagnostics_close(struct diagnostics *diagnostics);
+
+#endif

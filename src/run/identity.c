@@ -1,0 +1,96 @@
+#include "run/identity.h"
+
+#include "io/checkpoint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DATA_PREFIX "data."
+
+static int data_index(const struct settings *settings, const char *key)
+{
+    for (int d = 0; strncmp(key, DATA_PREFIX, strlen(DATA_PREFIX)) == 0 && d < settings->data_count;
+         d++)
+        if (strcmp(key + strlen(DATA_PREFIX), settings->data[d].name) == 0)
+            return d;
+    return -1;
+}
+
+char *identity_of(const struct model *model, struct error *error)
+{
+    struct setting_entry *entries = settings_list(model->settings);
+    struct text text = {0};
+    bool ok = true;
+    for (const struct setting_entry *entry = entries; ok && entry->key; entry++) {
+        if (!entry->identity)
+            continue;
+        const int data = data_index(model->settings, entry->key);
+        uint64_t sum = 0;
+        ok = data < 0 || model_fingerprint(model, data, &sum, error);
+        text_add(&text, "%s = %s%s%s\n", entry->key, entry->identity, data < 0 ? "" : " checksum ",
+                 data < 0 ? "" : checksum_text(sum).chars);
+    }
+    settings_list_free(entries);
+    if (ok)
+        return text_take(&text);
+    free(text.chars);
+    return NULL;
+}
+
+char *settings_lines(const struct settings *settings)
+{
+    struct setting_entry *entries = settings_list(settings);
+    struct text text = {0};
+    for (const struct setting_entry *entry = entries; entry->key; entry++)
+        text_add(&text, "%s = %s\n", entry->key, entry->value);
+    settings_list_free(entries);
+    return text_take(&text);
+}
+
+static const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return *line ? line + 1 : line;
+}
+
+char *lines_value(const char *lines, const char *key)
+{
+    const size_t length = strlen(key);
+    for (const char *line = lines; *line; line = next_line(line))
+        if (strncmp(line, key, length) == 0 && strncmp(line + length, " = ", 3) == 0)
+            return text_format("%.*s", (int)strcspn(line + length + 3, "\n"), line + length + 3);
+    return NULL;
+}
+
+static bool key_matches(const struct settings *settings, const char *key, const char *now,
+                        const char *before, struct error *error)
+{
+    char *is = lines_value(now, key);
+    char *was = lines_value(before, key);
+    const bool same = is && was && strcmp(is, was) == 0;
+    const int data = data_index(settings, key);
+    if (!same && data >= 0 && was)
+        error_write(error, "%s has changed: what it reads from %s is not what it was", key,
+                    settings->data[data].path);
+    else if (!same)
+        error_write(error, "%s has changed from '%.200s' to '%.200s'", key, was ? was : "",
+                    is ? is : "");
+    free(is);
+    free(was);
+    return same;
+}
+
+bool identity_matches(const struct settings *settings, const char *now, const char *before,
+                      const char *prefix, struct error *error)
+{
+    bool same = true;
+    for (int turn = 0; turn < 2; turn++)
+        for (const char *line = turn ? before : now; same && *line; line = next_line(line)) {
+            char *key = text_format("%.*s", (int)strcspn(line, " \n"), line);
+            /* Only a key has a dot: other lines belong to the file that holds the identity. */
+            same = !strchr(key, '.') || strncmp(key, prefix, strlen(prefix)) != 0 ||
+                   key_matches(settings, key, now, before, error);
+            free(key);
+        }
+    return same;
+}

@@ -1,0 +1,42 @@
+/* All that can be decided about a case before anything is allocated or written. */
+#ifndef HALOCLINE_RUN_PLAN_H
+#define HALOCLINE_RUN_PLAN_H
+
+#include "model/survey.h"
+#include "solver/explicit.h"
+
+/* Owns all that it points to. It points into itself, so it must not be moved. */
+struct plan {
+    struct settings settings;
+    struct model model;
+    struct survey survey;
+
+    int64_t ranks;
+    bool elsewhere;        /* planned for another machine: what this one lacks is only a notice */
+    struct device *device; /* NULL if it is only to be had elsewhere */
+    enum device_kind device_kind;
+    int64_t gpus;            /* distinct cards under this launch's ranks */
+    struct error why_no_gpu; /* empty unless auto took the cpu */
+
+    struct tile tile; /* this rank's; the largest if planned for elsewhere */
+    struct stepping stepping;
+    struct tile_operator op; /* laid out, not allocated */
+    double device_bytes, host_bytes;
+
+    double dt;
+    int64_t steps;
+};
+
+/* These are collective, and called in this order. Call plan_free whether or not they succeed. */
+bool plan_read_case(struct plan *plan, const char *path, const char *const *overrides,
+                    struct error *error);
+/* `ranks` is 0 for this launch, or the number on another machine. */
+bool plan_make(struct plan *plan, int64_t ranks, struct error *error);
+/* `kept_dt` is the step of the run that is continued, or 0. */
+bool plan_time(struct plan *plan, double kept_dt, struct error *error);
+void plan_free(struct plan *plan);
+
+/* The coordinates of the cell that limits the step. */
+struct label plan_limiting_place(const struct plan *plan);
+
+#endif

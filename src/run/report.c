@@ -1,0 +1,77 @@
+#include "run/report.h"
+
+#include "base/world.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *memory_name(const struct plan *plan)
+{
+    return plan->stepping.memory == MEMORY_MANAGED ? "managed" : "device";
+}
+
+void report_print_plan(const struct plan *plan)
+{
+    const struct grid *grid = plan->model.grid;
+    const int64_t *layout = plan->model.layout;
+    printf("grid     %" PRId64 " x %" PRId64 " cells on the %s", grid->cells[AXIS_X],
+           grid->cells[AXIS_Y], grid->geometry == GEOMETRY_SPHERE ? "sphere" : "plane");
+    if (plan->survey.kind.masked && !plan->survey.sampled)
+        printf(", %" PRId64 " in use", plan->survey.cells_in_use);
+    printf("\ntime     %s in %" PRId64 " steps of %s\n",
+           duration_text((double)plan->steps * plan->dt).chars, plan->steps,
+           duration_text(plan->dt).chars);
+
+    printf("device   %s", device_names[plan->device_kind]);
+    if (plan->device)
+        printf(" (%s)", plan->device->name);
+    if (*plan->why_no_gpu.message)
+        printf(", since %s", plan->why_no_gpu.message);
+    printf("\nranks    %" PRId64 " in the layout %" PRId64 "x%" PRId64, plan->ranks, layout[AXIS_X],
+           layout[AXIS_Y]);
+    if (plan->gpus && plan->gpus < plan->ranks && !plan->elsewhere)
+        printf(", sharing %" PRId64 " GPU%s", plan->gpus, plan->gpus == 1 ? "" : "s");
+    printf("; %s halos of depth %" PRId64 "\n", plan->stepping.mode->name, plan->stepping.depth);
+    fflush(stdout);
+}
+
+struct json report_start_json(const struct plan *plan)
+{
+    struct json json = json_start(SUMMARY_FORMAT_VERSION);
+    json_string(&json, "version", PACKAGE_VERSION);
+    json_string(&json, "device", device_names[plan->device_kind]);
+    json_string(&json, "device_name", plan->device ? plan->device->name : NULL);
+    json_string(&json, "halo", plan->stepping.mode->name);
+    json_string(&json, "memory", memory_name(plan));
+    json_integer(&json, "ranks", plan->ranks);
+    if (!plan->elsewhere) {
+        json_integer(&json, "gpus", plan->gpus);
+        json_integer(&json, "threads", world_threads());
+    }
+    json_pair(&json, "layout", plan->model.layout);
+    json_integer(&json, "depth", plan->stepping.depth);
+    json_string(&json, "form", stencil_form_names[plan->survey.kind.form]);
+    json_integer(&json, "nx", plan->model.grid->cells[AXIS_X]);
+    json_integer(&json, "ny", plan->model.grid->cells[AXIS_Y]);
+    json_integer(&json, "steps", plan->steps);
+    json_number(&json, "time", (double)plan->steps * plan->dt);
+    json_number(&json, "dt", plan->dt);
+    json_number(&json, "stability_limit", plan->survey.stability_limit);
+    json_pair(&json, "limiting_cell", plan->survey.limiting_cell);
+    json_open(&json, "bytes_per_rank", '{');
+    json_number(&json, "device", plan->device_bytes);
+    json_number(&json, "host", plan->host_bytes);
+    json_close(&json, '}');
+    return json;
+}
+
+char *report_finish_json(struct json *json, const struct plan *plan)
+{
+    struct setting_entry *entries = settings_list(&plan->settings);
+    json_open(json, "settings", '{');
+    for (const struct setting_entry *entry = entries; entry->key; entry++)
+        json_string(json, entry->key, entry->value);
+    json_close(json, '}');
+    settings_list_free(entries);
+    return json_finish(json);
+}

@@ -1,0 +1,130 @@
+#include "run/results.h"
+
+#include "base/world.h"
+#include "io/checkpoint.h"
+#include "io/files.h"
+#include "io/snapshot.h"
+#include "run/identity.h"
+#include "run/report.h"
+
+#include <stdlib.h>
+
+void results_open(struct results *results, struct state *state, const struct origin *origin)
+{
+    const struct settings *settings = &state->plan->settings;
+    *results = (struct results){.state = state,
+                                .origin = origin,
+                                .settings = settings_lines(settings),
+                                .checkpoint_step = origin->resumed ? origin->step : -1};
+    if (world_rank() == 0)
+        diagnostics_open(&results->diagnostics, settings->directory);
+}
+
+void results_snapshot(struct results *results)
+{
+    struct state *state = results->state;
+    const struct plan *plan = state->plan;
+    const double seconds = (double)state->step * plan->dt;
+    char *path = folder_series_path(plan->settings.directory, SERIES_SNAPSHOT, state->step);
+    state_fetch(state);
+    if (!world_any(world_rank() == 0 && file_exists(path)))
+        snapshot_write(path, &(struct snapshot){.grid = plan->model.grid,
+                                                .tile = plan->tile.cells,
+                                                .values = state->host,
+                                                .variable = plan->settings.variable,
+                                                .units = plan->model.units,
+                                                .parent = results->origin->parent,
+                                                .settings = results->settings,
+                                                .step = state->step,
+                                                .start_year = plan->settings.start_year,
+                                                .seconds = seconds,
+                                                .start_seconds = results->origin->start_seconds});
+    if (world_rank() == 0)
+        diagnostics_add(&results->diagnostics, state->step, seconds, &state->statistics);
+    free(path);
+}
+
+void results_checkpoint(struct results *results)
+{
+    struct state *state = results->state;
+    const struct plan *plan = state->plan;
+    const struct origin *origin = results->origin;
+    if (results->checkpoint_step == state->step)
+        return;
+    state_fetch(state);
+    struct label fields = checksum_text(plan->survey.checksum);
+    const struct checkpoint_header header = {
+        .integer = {[CHECKPOINT_NX] = plan->model.grid->cells[AXIS_X],
+                    [CHECKPOINT_NY] = plan->model.grid->cells[AXIS_Y],
+                    [CHECKPOINT_STEP] = state->step,
+                    [CHECKPOINT_START_YEAR] = plan->settings.start_year},
+        .number = {[CHECKPOINT_DT] = plan->dt, [CHECKPOINT_START_SECONDS] = origin->start_seconds},
+        .text = {[CHECKPOINT_VERSION] = PACKAGE_VERSION,
+                 [CHECKPOINT_VARIABLE] = plan->settings.variable,
+                 [CHECKPOINT_SETTINGS] = results->settings,
+                 [CHECKPOINT_IDENTITY] = origin->identity,
+                 [CHECKPOINT_PARENT] = origin->parent ? origin->parent : "",
+                 [CHECKPOINT_FIELDS_CHECKSUM] = fields.chars,
+                 [CHECKPOINT_STATE_CHECKSUM] = state->statistics.checksum.chars},
+    };
+    char *path = folder_series_path(plan->settings.directory, SERIES_CHECKPOINT, state->step);
+    checkpoint_write(path, &header, plan->tile.cells, state->host);
+    free(path);
+    results->checkpoint_step = state->step;
+    if (world_rank() == 0)
+        folder_prune(plan->settings.directory, state->step, plan->settings.keep);
+}
+
+static void write_summary(const struct results *results, struct timings slowest, double rate)
+{
+    const struct plan *plan = results->state->plan;
+    const struct statistics *statistics = &results->state->statistics;
+    struct json json = report_start_json(plan);
+    json_string(&json, "status", "finished");
+    json_string(&json, "parent", results->origin->parent);
+    json_number(&json, "min", statistics->min);
+    json_number(&json, "max", statistics->max);
+    json_number(&json, "mean", statistics->mean);
+    json_number(&json, "total", statistics->total);
+    json_string(&json, "checksum", statistics->checksum.chars);
+    json_number(&json, "cell_updates_per_second", rate);
+    json_open(&json, "seconds", '{');
+    json_number(&json, "total", slowest.total);
+    json_number(&json, "setup", slowest.setup);
+    json_number(&json, "stepping", slowest.stepping);
+    json_number(&json, "output", slowest.output);
+    json_close(&json, '}');
+
+    char *text = report_finish_json(&json, plan);
+    char *path = folder_path(plan->settings.directory, SUMMARY_NAME);
+    file_write(path, text);
+    free(path);
+    free(text);
+}
+
+double results_finish(struct results *results, struct timings own)
+{
+    const struct state *state = results->state;
+    const struct settings *settings = &state->plan->settings;
+    const struct timings slowest = {world_max(own.total), world_max(own.setup),
+                                    world_max(own.stepping), world_max(own.output)};
+    const double updates = (double)box_cells(grid_box(&settings->grid)) *
+                           (double)(state->step - results->origin->step);
+    const double rate = updates > 0.0 ? updates / slowest.stepping : 0.0;
+    if (world_rank() != 0)
+        return rate;
+    for (int series = 0; series < SERIES_COUNT; series++) {
+        char *path = folder_series_path(settings->directory, series, state->step);
+        if (file_exists(path))
+            folder_link_final(settings->directory, series, state->step);
+        free(path);
+    }
+    write_summary(results, slowest, rate);
+    return rate;
+}
+
+void results_close(struct results *results)
+{
+    free(results->settings);
+    diagnostics_close(&results->diagnostics);
+}

@@ -1,0 +1,31 @@
+/* What a run leaves in its folder. All calls are collective. */
+#ifndef HALOCLINE_RUN_RESULTS_H
+#define HALOCLINE_RUN_RESULTS_H
+
+#include "run/diagnostics.h"
+#include "run/origin.h"
+
+/* Borrows the state and the origin. */
+struct results {
+    struct state *state;
+    const struct origin *origin;
+    char *settings;
+    struct diagnostics diagnostics;
+    int64_t checkpoint_step; /* of the newest; -1 for none */
+};
+
+struct timings {
+    double total, setup, stepping, output; /* seconds */
+};
+
+void results_open(struct results *results, struct state *state, const struct origin *origin);
+
+/* Both leave a file alone that the run already has for this step. */
+void results_snapshot(struct results *results);
+void results_checkpoint(struct results *results);
+
+/* Writes the links and summary.json, and returns the cell updates per second. */
+double results_finish(struct results *results, struct timings own);
+void results_close(struct results *results);
+
+#endif

@@ -1,0 +1,136 @@
+#include "run/run.h"
+
+#include "base/system.h"
+#include "base/world.h"
+#include "run/progress.h"
+#include "run/report.h"
+#include "run/results.h"
+#include "run/schedule.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* The ranks meet about this often, in seconds, to show progress and to look at the wall clock. */
+#define STRIDE_SECONDS 0.25
+
+struct loop {
+    struct state *state;
+    struct results results;
+    struct timings timings;
+    double stride;          /* steps until the ranks next meet */
+    double last_checkpoint; /* on clock_seconds */
+};
+
+static bool is_due(struct span every, double dt, int64_t step)
+{
+    return step > 0 && schedule_next(every, dt, step - 1) == step;
+}
+
+/* The snapshot comes first: a run that is killed in between then still has it after a restart. */
+static void write_what_is_due(struct loop *loop)
+{
+    const struct plan *plan = loop->state->plan;
+    const struct span snapshots = plan->settings.output_every;
+    const struct span checkpoints = plan->settings.checkpoint_every;
+    const int64_t step = loop->state->step;
+    const bool last = step == plan->steps;
+    const double began = clock_seconds();
+
+    if (snapshots.kind != SPAN_NEVER && (step == 0 || last || is_due(snapshots, plan->dt, step)))
+        results_snapshot(&loop->results);
+    const bool overdue = checkpoints.kind == SPAN_WALL && step > loop->results.origin->step &&
+                         world_any(began - loop->last_checkpoint >= checkpoints.seconds);
+    if (checkpoints.kind != SPAN_NEVER &&
+        (last || overdue || is_due(checkpoints, plan->dt, step))) {
+        results_checkpoint(&loop->results);
+        loop->last_checkpoint = clock_seconds();
+    }
+    if (last)
+        state_fetch(loop->state);
+    loop->timings.output += clock_seconds() - began;
+}
+
+static void take_stride(struct loop *loop)
+{
+    const struct plan *plan = loop->state->plan;
+    const int64_t step = loop->state->step;
+    const int64_t stop =
+        min64(plan->steps, min64(schedule_next(plan->settings.output_every, plan->dt, step),
+                                 schedule_next(plan->settings.checkpoint_every, plan->dt, step)));
+    const int64_t steps = min64(stop - step, round_up((int64_t)loop->stride, plan->stepping.depth));
+
+    const double began = clock_seconds();
+    state_advance(loop->state, steps);
+    const double slowest = world_max(clock_seconds() - began);
+    loop->timings.stepping += clock_seconds() - began;
+    loop->stride = fmax(1.0, (double)steps * fmin(16.0, STRIDE_SECONDS / slowest));
+}
+
+static void time_loop(struct state *state, const struct origin *origin, bool quiet, double launched)
+{
+    const struct plan *plan = state->plan;
+    const bool talk = !quiet && world_rank() == 0;
+    if (talk) {
+        report_print_plan(plan);
+        if (origin->state_path)
+            printf("start    %s %s\n", origin->resumed ? "going on from" : "a branch of",
+                   origin->state_path);
+        fflush(stdout);
+    }
+    struct loop loop = {.state = state, .stride = 1.0, .last_checkpoint = clock_seconds()};
+    results_open(&loop.results, state, origin);
+    loop.timings.setup = clock_seconds() - launched;
+    struct progress progress = progress_start(quiet, state->step, plan->steps, plan->dt);
+
+    write_what_is_due(&loop);
+    while (state->step < plan->steps) {
+        take_stride(&loop);
+        write_what_is_due(&loop);
+        progress_show(&progress, state->step);
+    }
+
+    loop.timings.total = clock_seconds() - launched;
+    const double rate = results_finish(&loop.results, loop.timings);
+    results_close(&loop.results);
+    if (talk)
+        printf("finished in %s, at %.3g cell updates a second; mean %.9g, from %.6g to %.6g\n"
+               "results  %s\n",
+               duration_text(loop.timings.total).chars, rate, state->statistics.mean,
+               state->statistics.min, state->statistics.max, plan->settings.directory);
+}
+
+static bool ends_later(const struct plan *plan, const struct origin *origin, struct error *error)
+{
+    if (plan->steps >= origin->step)
+        return true;
+    error_write(error,
+                "is step %" PRId64 ", but %s is already at step %" PRId64
+                "; it counts from the very start of the run",
+                plan->steps, origin->state_path, origin->step);
+    return settings_blame(&plan->settings, "time.end", error);
+}
+
+bool run_case(const struct run_request *request, struct error *error)
+{
+    const double launched = clock_seconds();
+    struct plan plan;
+    struct origin origin = {0};
+    bool ok = plan_read_case(&plan, request->case_path, request->overrides, error) &&
+              origin_inspect(&origin, request->start, &plan.settings, error) &&
+              plan_make(&plan, 0, error);
+    if (ok) {
+        struct state state;
+        state_create(&state, &plan);
+        ok = origin_load(&origin, &plan, state.host, error) && plan_time(&plan, origin.dt, error) &&
+             ends_later(&plan, &origin, error) &&
+             state_start(&state, origin.state_path, origin.step, error) &&
+             origin_claim_folder(&origin, &plan, error);
+        if (ok)
+            time_loop(&state, &origin, request->quiet, launched);
+        state_destroy(&state);
+    }
+    origin_free(&origin);
+    plan_free(&plan);
+    return ok;
+}
