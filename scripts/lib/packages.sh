@@ -9,6 +9,8 @@ plot_packages=(python3 python3-numpy python3-xarray python3-netcdf4 python3-cfti
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-h5py python3-scipy
     netcdf-bin cdo ferret-datasets)
 
+wanted=("${build_packages[@]}")
+
 plot_modules=(xarray netCDF4 matplotlib)
 test_modules=(pytest numpy h5py)
 
@@ -16,8 +18,13 @@ has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
-is_installed() {
-    grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)"
+# Prints those of the packages that are not installed.
+absent() {
+    local package
+    for package; do
+        grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null)" ||
+            printf '%s ' "$package"
+    done
 }
 
 apt_get() {
@@ -31,10 +38,9 @@ apt_get() {
 # modules or conda may provide the same; fail_with_advice names them if they do not.
 install_missing() {
     has_apt || return 0
-    local package missing=()
-    for package; do
-        is_installed "$package" || missing+=("$package")
-    done
+    local missing
+    wanted=("$@")
+    read -ra missing <<<"$(absent "$@")"
     [ ${#missing[@]} -gt 0 ] || return 0
 
     if [ "$(id -u)" -eq 0 ] || command -v sudo >/dev/null; then
@@ -43,16 +49,17 @@ install_missing() {
         apt_get update || echo "The package lists could not all be updated." >&2
         apt_get install -y --no-install-recommends "${missing[@]}" && return 0
     fi
-    not_installed=${missing[*]}
-    echo "Could not install $not_installed; trying with what is here." >&2
+    echo "Could not install ${missing[*]}; trying with what is here." >&2
 }
 
 # Ends the script with the message, and says what to install.
 fail_with_advice() {
     echo "${0##*/}: $1" >&2
-    if [ -n "${not_installed:-}" ]; then
-        echo "As root, run: apt-get install $not_installed" >&2
-    elif ! has_apt; then
+    if has_apt; then
+        local missing
+        missing=$(absent "${wanted[@]}")
+        [ -z "$missing" ] || echo "As root, run: apt-get install $missing" >&2
+    else
         cat >&2 <<ADVICE
 Install these, or load their modules (docs/install.md has the packages' names):
   to build  a C compiler, GNU make, autoconf, automake, MPI, parallel HDF5 1.10 or later,
