@@ -23,6 +23,11 @@ host_sources = \
 	src/base/system.c \
 	src/base/text.c \
 	src/base/world.c \
+	src/cli/bench.c \
+	src/cli/check.c \
+	src/cli/info.c \
+	src/cli/options.c \
+	src/cli/run.c \
 	src/config/data_setting.c \
 	src/config/encoding.c \
 	src/config/formula.c \
@@ -53,21 +58,40 @@ host_sources = \
 	src/halo/mode.c \
 	src/halo/route.c \
 	src/halo/staged.c \
+	src/io/checkpoint.c \
 	src/io/classic_length.c \
 	src/io/dataset.c \
 	src/io/dataset_coordinates.c \
 	src/io/dataset_roles.c \
 	src/io/dataset_slice.c \
+	src/io/files.c \
+	src/io/h5_writer.c \
 	src/io/input_file.c \
 	src/io/input_values.c \
+	src/io/json.c \
+	src/io/libraries.c \
 	src/io/remap.c \
 	src/io/remap_axis.c \
 	src/io/remap_even.c \
 	src/io/remap_overlap.c \
+	src/io/snapshot.c \
 	src/model/assemble.c \
 	src/model/model.c \
 	src/model/sample.c \
 	src/model/survey.c \
+	src/run/bench.c \
+	src/run/diagnostics.c \
+	src/run/folder.c \
+	src/run/identity.c \
+	src/run/origin.c \
+	src/run/plan.c \
+	src/run/progress.c \
+	src/run/report.c \
+	src/run/resources.c \
+	src/run/results.c \
+	src/run/run.c \
+	src/run/schedule.c \
+	src/run/state.c \
 	src/solver/explicit.c
 
 cpu_kernel_sources = \
@@ -98,6 +122,7 @@ noinst_HEADERS = \
 	src/base/text.h \
 	src/base/threads.h \
 	src/base/world.h \
+	src/cli/options.h \
 	src/config/data_setting.h \
 	src/config/encoding.h \
 	src/config/formula.h \
@@ -121,21 +146,40 @@ noinst_HEADERS = \
 	src/halo/exchange.h \
 	src/halo/mode.h \
 	src/halo/route.h \
+	src/io/checkpoint.h \
 	src/io/classic_length.h \
 	src/io/dataset.h \
 	src/io/dataset_coordinates.h \
 	src/io/dataset_roles.h \
 	src/io/dataset_slice.h \
+	src/io/files.h \
+	src/io/h5_writer.h \
 	src/io/input_file.h \
 	src/io/input_values.h \
+	src/io/json.h \
+	src/io/libraries.h \
 	src/io/remap.h \
 	src/io/remap_axis.h \
 	src/io/remap_even.h \
 	src/io/remap_overlap.h \
+	src/io/snapshot.h \
 	src/model/assemble.h \
 	src/model/model.h \
 	src/model/sample.h \
 	src/model/survey.h \
+	src/run/bench.h \
+	src/run/diagnostics.h \
+	src/run/folder.h \
+	src/run/identity.h \
+	src/run/origin.h \
+	src/run/plan.h \
+	src/run/progress.h \
+	src/run/report.h \
+	src/run/resources.h \
+	src/run/results.h \
+	src/run/run.h \
+	src/run/schedule.h \
+	src/run/state.h \
 	src/solver/explicit.h \
 	tests/unit/config_checks.h \
 	tests/unit/data_files.h
@@ -184,6 +228,7 @@ dist_doc_DATA = \
 
 nobase_dist_doc_DATA = \
 	docs/case-file.md \
+	docs/data.md \
 	docs/install.md
 
 # The python3 on PATH is not always the one that has the packages.

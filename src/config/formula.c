@@ -107,7 +107,7 @@ struct formula *formula_compile(const char *text, const struct grid *grid,
     formula->grid = grid;
     struct token *tokens = formula_scan(text, error);
     bool ok = tokens && formula_check(tokens, grid->geometry, data_names, error) &&
-              plan_make(&formula->plan, tokens, grid, error);
+              formula_plan_make(&formula->plan, tokens, grid, error);
     tokens_free(tokens);
     if (ok) {
         list_slots(formula);
@@ -129,7 +129,7 @@ void formula_free(struct formula *formula)
         free(formula->workers[k].slots);
         free(formula->workers[k].columns);
     }
-    plan_free(&formula->plan);
+    formula_plan_free(&formula->plan);
     free(formula->workers);
     free(formula->carried.slots);
     free(formula->data.slots);

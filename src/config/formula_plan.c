@@ -227,21 +227,21 @@ static bool build(struct plan *plan, const struct token *tokens, const struct gr
     return ok;
 }
 
-bool plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
-               struct error *error)
+bool formula_plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
+                       struct error *error)
 {
     if (!build(plan, tokens, grid, true, error))
         return false;
     /* Hoisting lengthens the text, which matters in a sum of a thousand groups. */
     for (int stage = 0; stage < STAGES; stage++)
         if (plan->programs[stage] && strlen(plan->programs[stage]) > LONGEST_PROGRAM) {
-            plan_free(plan);
+            formula_plan_free(plan);
             return build(plan, tokens, grid, false, error);
         }
     return true;
 }
 
-void plan_free(struct plan *plan)
+void formula_plan_free(struct plan *plan)
 {
     for (int k = 0; k < plan->slot_count; k++)
         free(plan->slots[k].source);

@@ -39,9 +39,9 @@ struct plan {
     enum stage stage; /* of the result */
 };
 
-/* Call plan_free whether or not it succeeds. */
-bool plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
-               struct error *error);
-void plan_free(struct plan *plan);
+/* Call formula_plan_free whether or not it succeeds. */
+bool formula_plan_make(struct plan *plan, const struct token *tokens, const struct grid *grid,
+                       struct error *error);
+void formula_plan_free(struct plan *plan);
 
 #endif
