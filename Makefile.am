@@ -112,6 +112,7 @@ noinst_HEADERS = \
 	kernels/cuda/kernels.h \
 	kernels/cuda/strip.cuh \
 	kernels/cuda/strip_level.cuh \
+	kernels/cuda/strip_plan.cuh \
 	kernels/cuda/strip_ring.cuh \
 	kernels/update.h \
 	src/base/box.h \
@@ -312,6 +313,7 @@ EXTRA_DIST = \
 	.clang-tidy \
 	mypy.ini \
 	ruff.toml \
+	scripts/benchmark \
 	scripts/build \
 	scripts/demo \
 	scripts/lib/checkout.sh \

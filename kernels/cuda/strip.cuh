@@ -5,47 +5,9 @@
 #define HALOCLINE_KERNELS_CUDA_STRIP_CUH
 
 #include "kernels/cuda/strip_level.cuh"
+#include "kernels/cuda/strip_plan.cuh"
 
 #include <cuda_runtime.h>
-
-/* How the boxes of a sweep are cut into strips, numbered box by box and then row by row. */
-struct strip_plan {
-    int rows;
-    unsigned across[SWEEP_MAX_BOXES];
-    unsigned first[SWEEP_MAX_BOXES + 1];
-};
-
-struct strip {
-    int64_t column, row; /* the first that are loaded */
-    int rows;            /* how many are loaded */
-    int keep0, keep1;    /* the columns that are stored, counted from `column` */
-};
-
-/* Strips start on sectors of 32 bytes. */
-static __host__ __device__ inline int64_t strip_origin(const box &area)
-{
-    return area.x0 & ~int64_t{3};
-}
-
-template <class DESIGN>
-static __device__ strip find_strip(const sweep &call, const strip_plan &plan)
-{
-    int b = 0;
-    while (blockIdx.x >= plan.first[b + 1])
-        b++;
-    const box area = call.boxes[b];
-    const unsigned index = blockIdx.x - plan.first[b];
-    const int64_t x0 = strip_origin(area) + int64_t{index % plan.across[b]} * DESIGN::width;
-    const int64_t y0 = area.y0 + int64_t{index / plan.across[b]} * plan.rows;
-
-    strip found;
-    found.column = x0 - DESIGN::margin;
-    found.row = y0 - call.steps;
-    found.rows = (int)min(int64_t{plan.rows}, area.y1 - y0) + 2 * call.steps;
-    found.keep0 = (int)(max(x0, area.x0) - found.column);
-    found.keep1 = (int)(min(x0 + DESIGN::width, area.x1) - found.column);
-    return found;
-}
 
 /* Goes through shared memory, so that each store covers whole sectors. */
 template <int CELLS>
@@ -117,30 +79,11 @@ static __global__ void __launch_bounds__(WARP, DESIGN::warps_per_sm)
     strip_kernel(const __grid_constant__ sweep call, const __grid_constant__ strip_plan plan)
 {
     __shared__ strip_ring<DESIGN> ring;
-    const stencil &s = call.stencil;
-    const strip place = find_strip<DESIGN>(call, plan);
-    const bool at_wall = (s.wall[WEST] && place.column < 0) ||
-                         (s.wall[EAST] && place.column + DESIGN::columns > s.nx) ||
-                         (s.wall[SOUTH] && place.row < 0) ||
-                         (s.wall[NORTH] && place.row + place.rows > s.ny);
-    if (at_wall || call.steps < DESIGN::steps)
+    const strip place = find_strip<DESIGN>(plan, call.steps);
+    if (call.steps < DESIGN::steps || strip_meets_wall(call.stencil, place, call.steps))
         stream_strip<DESIGN, true>(call, place, ring);
     else
         stream_strip<DESIGN, false>(call, place, ring);
-}
-
-template <class DESIGN>
-static strip_plan plan_strips(const sweep &call, int rows)
-{
-    strip_plan plan = {};
-    plan.rows = rows;
-    for (int b = 0; b < call.box_count; b++) {
-        const box &area = call.boxes[b];
-        plan.across[b] = (unsigned)ceil_div(area.x1 - strip_origin(area), DESIGN::width);
-        plan.first[b + 1] =
-            plan.first[b] + plan.across[b] * (unsigned)ceil_div(box_height(area), rows);
-    }
-    return plan;
 }
 
 #endif

@@ -8,10 +8,10 @@
 /* The walls as one lane of a strip meets them. Rows count from the strip's first. */
 template <int CELLS>
 struct strip_walls {
-    const wall_rule *west, *east;   /* at the first row; NULL unless this lane is at the wall */
-    const wall_rule *south, *north; /* at the lane's first column */
-    int east_cell;                  /* which of the lane's cells is at the east wall */
-    int south_row, north_row;       /* the first row inside, and the first outside; or none */
+    const wall_rule *west, *east; /* at the first row; NULL unless this lane is at the wall */
+    int64_t column;               /* the lane's first */
+    int east_cell;                /* which of the lane's cells is at the east wall */
+    int south_row, north_row;     /* the first row inside, and the first outside; or none */
 
     __device__ static int row_in_strip(bool exists, int64_t row)
     {
@@ -20,15 +20,23 @@ struct strip_walls {
 
     __device__ strip_walls(const stencil &s, int64_t first_column, int64_t first_row)
     {
-        const int64_t column = first_column + CELLS * threadIdx.x;
+        column = first_column + CELLS * threadIdx.x;
         const int64_t to_east = s.nx - 1 - column;
         west = s.wall[WEST] && column == 0 ? s.wall[WEST] + first_row : nullptr;
         east = s.wall[EAST] && to_east >= 0 && to_east < CELLS ? s.wall[EAST] + first_row : nullptr;
         east_cell = east ? (int)to_east : -1;
-        south = s.wall[SOUTH] + column;
-        north = s.wall[NORTH] + column;
         south_row = row_in_strip(s.wall[SOUTH], -first_row);
         north_row = row_in_strip(s.wall[NORTH], s.ny - first_row);
+    }
+
+    __device__ bool crossed_by(int row) const
+    {
+        return __builtin_expect(row == south_row || row == north_row, 0);
+    }
+
+    __device__ const wall_rule *along(const stencil &s, bool north) const
+    {
+        return (north ? s.wall[NORTH] : s.wall[SOUTH]) + column;
     }
 
     __device__ static wall_rule rule_at(const wall_rule *wall, int row)
@@ -81,14 +89,16 @@ struct strip_level {
             for (int v = 0; v < V; v++)
                 if (v == walls.east_cell)
                     east[v] = wall_value(east_rule, u[v]);
-            if (row == walls.north_row)
+            if (walls.crossed_by(row)) {
+                const bool north = row == walls.north_row;
+                const wall_rule *rules = walls.along(s, north);
 #pragma unroll
-                for (int v = 0; v < V; v++)
-                    u[v] = wall_value(walls.north[v], last[v]);
-            if (row == walls.south_row)
-#pragma unroll
-                for (int v = 0; v < V; v++)
-                    last[v] = wall_value(walls.south[v], u[v]);
+                for (int v = 0; v < V; v++) {
+                    const double outside = wall_value(rules[v], north ? last[v] : u[v]);
+                    u[v] = north ? outside : u[v];
+                    last[v] = north ? last[v] : outside;
+                }
+            }
         }
 #pragma unroll
         for (int v = 0; v < V; v++) {
@@ -99,8 +109,8 @@ struct strip_level {
         pass_on(u, out);
     }
 
-    __device__ __forceinline__ void advance_flux(const walls_type &walls, int row, ring_type &ring,
-                                                 int slot, double (&u)[V])
+    __device__ __forceinline__ void advance_flux(const stencil &s, const walls_type &walls, int row,
+                                                 ring_type &ring, int slot, double (&u)[V])
     {
         double west[V], south[V], gain[V], out[V], flux[V + 1];
         face below[V];
@@ -114,7 +124,7 @@ struct strip_level {
         }
         flux[V] = __shfl_down_sync(ALL_LANES, flux[0], 1);
         if constexpr (WALLS)
-            replace_faces(walls, row, u, flux, below);
+            replace_faces(s, walls, row, u, flux, below);
         add_forcing(ring.forcing[slot], last, out);
 #pragma unroll
         for (int v = 0; v < V; v++) {
@@ -124,9 +134,9 @@ struct strip_level {
         pass_on(u, out);
     }
 
-    __device__ __forceinline__ void replace_faces(const walls_type &walls, int row,
-                                                  const double (&u)[V], double (&flux)[V + 1],
-                                                  face (&below)[V]) const
+    __device__ __forceinline__ void replace_faces(const stencil &s, const walls_type &walls,
+                                                  int row, const double (&u)[V],
+                                                  double (&flux)[V + 1], face (&below)[V]) const
     {
         const wall_rule west_rule = walls.rule_at(walls.west, row);
         const wall_rule east_rule = walls.rule_at(walls.east, row);
@@ -136,14 +146,13 @@ struct strip_level {
         for (int v = 0; v < V; v++)
             if (v == walls.east_cell)
                 flux[v + 1] = face_flux(face_at_wall(EAST, east_rule, u[v]));
-        if (row == walls.north_row)
+        if (walls.crossed_by(row)) {
+            const bool north = row == walls.north_row;
+            const wall_rule *rules = walls.along(s, north);
 #pragma unroll
             for (int v = 0; v < V; v++)
-                below[v] = face_at_wall(NORTH, walls.north[v], last[v]);
-        if (row == walls.south_row)
-#pragma unroll
-            for (int v = 0; v < V; v++)
-                below[v] = face_at_wall(SOUTH, walls.south[v], u[v]);
+                below[v] = face_at_wall(north ? NORTH : SOUTH, rules[v], north ? last[v] : u[v]);
+        }
     }
 
     __device__ __forceinline__ void pass_on(double (&u)[V], const double (&out)[V])
@@ -161,7 +170,7 @@ struct strip_level {
         if constexpr (DESIGN::form == STENCIL_UNIFORM)
             advance_uniform(s, walls, row, ring, slot, u);
         else
-            advance_flux(walls, row, ring, slot, u);
+            advance_flux(s, walls, row, ring, slot, u);
     }
 };
 

@@ -26,7 +26,7 @@ constexpr int TALLEST_STRIP = 256, SHORTEST_STRIP = 4;
 template <class DESIGN>
 strip_plan choose_strips(const sweep &call, int resident)
 {
-    auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).first[call.box_count]; };
+    auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).strips; };
     const int64_t room = round_up(count(TALLEST_STRIP), resident);
     int low = SHORTEST_STRIP, high = TALLEST_STRIP;
     while (low < high) {
@@ -55,7 +55,7 @@ cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
             return cudaErrorLaunchOutOfResources;
     }
     const strip_plan plan = choose_strips<DESIGN>(call, warps_per_sm * multiprocessors);
-    strip_kernel<DESIGN><<<plan.first[call.box_count], WARP, 0, stream>>>(call, plan);
+    strip_kernel<DESIGN><<<plan.strips, WARP, 0, stream>>>(call, plan);
     return cudaGetLastError();
 }
 

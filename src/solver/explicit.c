@@ -100,8 +100,10 @@ static struct pass plan_pass(const struct stepper *s, int64_t cycle_steps, int64
 
     /* The west and east rims cost a whole strip however thin they are, so let them fill one. The 4
      * is what a strip may lose to alignment. */
-    const int64_t widening = max64(0, s->shape.strip_width - 4 - cycle_steps);
-    pass.interior = tile_extent(&s->tile, -after);
+    const int64_t widening =
+        max64(0, s->shape.strip_width - 4 - round_up(cycle_steps, s->shape.steps));
+    /* By a full pass even if this one is short: the rim before it reads that far. */
+    pass.interior = tile_extent(&s->tile, -(before + s->shape.steps));
     pass.interior.x0 += widening * s->tile.joined[WEST];
     pass.interior.x1 -= widening * s->tile.joined[EAST];
     return pass;

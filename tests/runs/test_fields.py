@@ -42,10 +42,11 @@ def write_data(halocline, values, lon=LON, lat=LAT, **attributes):
 
 def test_formula_operators_and_functions(halocline):
     formula = "X > 0.5 && y <= 0.5 || x < 0.1 ? ln(2 + x) * PI : -y^2 + sqrt(abs(x - y))"
-    x, y = Mesh(SMALL).x, Mesh(SMALL).y
+    run = halocline.run({**SMALL, "model.initial": formula}, ranks=2)
+    with h5py.File(run.snapshot(0)) as file:
+        x, y = np.meshgrid(file["x"], file["y"])
     chosen = (x > 0.5) & (y <= 0.5) | (x < 0.1)
     expected = np.where(chosen, np.log(2 + x) * np.pi, -(y**2) + np.sqrt(np.abs(x - y)))
-    run = halocline.run({**SMALL, "model.initial": formula}, ranks=2)
     np.testing.assert_allclose(read_state(run.snapshot(0)), expected, rtol=1e-13)
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from datetime import date
 
 import h5py
 import numpy as np
@@ -221,9 +222,11 @@ def test_a_branch_takes_state_and_date_but_has_its_own_physics(halocline):
 
     assert_same_bits(read_state(branch.snapshot(0)), parent.final)
     assert branch.summary["dt"] < parent.summary["dt"] / 2
-    with h5py.File(branch.snapshot(0)) as first, h5py.File(parent.folder / "final.nc") as last:
-        assert first["time"][0] == pytest.approx(10)
-        assert first["time"].attrs["units"] == last["time"].attrs["units"]
+    with h5py.File(branch.snapshot(0)) as first:
+        assert first["time"].attrs["units"].startswith(b"days since 2000-01-01")
+        assert first["time"][0] == pytest.approx(
+            (date(1850, 1, 11) - date(2000, 1, 1)).days, abs=1e-6
+        )
     assert contents(parent.folder) == before
 
 
