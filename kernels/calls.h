@@ -43,6 +43,7 @@ struct stencil {
     int64_t nx, ny, pitch; /* of the tile and its two states */
 
     double weight_centre, weight_x, weight_y; /* STENCIL_UNIFORM */
+    bool square; /* and unforced, with weight_x equal to weight_y: see square_finish */
 
     struct coefficient west, south; /* conductances of a cell's west and south faces */
     struct coefficient gain;        /* dt / (C area) */
@@ -77,12 +78,14 @@ struct sweep_shape {
 
 #define PACK_MAX_BOXES 8
 
-/* Copies boxes of a field into a buffer, one after the other and row by row, or back. */
+/* Copies boxes of a field into a buffer, one after the other and row by row, or back. Without a
+ * buffer, it fills the boxes from the opposite edges of the nx x ny tile. */
 struct pack {
     double *field;
     int64_t pitch;
     double *buffer;
     bool unpack;
+    int64_t nx, ny;
     int box_count;
     struct box boxes[PACK_MAX_BOXES];
     int64_t offsets[PACK_MAX_BOXES + 1]; /* of each box in the buffer; then the total */

@@ -37,6 +37,8 @@ KERNEL_INLINE double uniform_cell(const struct stencil *s, int64_t i, int64_t j,
     if (s->wall[NORTH] && j == s->ny - 1)
         u.north = wall_value(s->wall[NORTH][i], u.centre);
 
+    if (s->square)
+        return square_finish(s, u.centre, u.south + u.west, u.north + u.east);
     double start = uniform_start(s, u.centre, u.west, u.east, u.south);
     if (s->forced)
         start += forcing_at(s, i, j, u.centre);

@@ -16,6 +16,12 @@
 #define KERNEL_INLINE static inline __attribute__((always_inline))
 #endif
 
+/* How far a ghost cell is from the cell that it stands for, on a tile that is its own neighbour. */
+KERNEL_INLINE int64_t period_back(int64_t index, int64_t cells)
+{
+    return index < 0 ? cells : index >= cells ? -cells : 0;
+}
+
 KERNEL_INLINE double wall_value(struct wall_rule rule, double u)
 {
     return fma(rule.slope, u, rule.offset);
@@ -35,6 +41,14 @@ KERNEL_INLINE double uniform_start(const struct stencil *s, double u, double wes
 KERNEL_INLINE double uniform_finish(const struct stencil *s, double start, double north)
 {
     return fma(s->weight_y, north, start);
+}
+
+/* With square cells, the sum of one cell's east and north neighbours is also the sum of the south
+ * and west neighbours of the cell to its north-east. Sharing it saves one operation in five. */
+KERNEL_INLINE double square_finish(const struct stencil *s, double u, double south_west,
+                                   double north_east)
+{
+    return fma(s->weight_x, south_west + north_east, s->weight_centre * u);
 }
 
 /* A face carries conductance * rise from the cell east or north of it to the other cell. */

@@ -4,6 +4,8 @@
 #include "kernels/cell.h"
 #include "kernels/cpu/kernels.h"
 
+#include <stddef.h>
+
 #define STRIP_WIDTH 512
 #define STRIP_MARGIN (CPU_PASS_STEPS + 8)
 #define STRIP_ROWS 512
@@ -42,6 +44,14 @@ KERNEL_INLINE void uniform_run(const struct stencil *s, struct rows r, int64_t c
             start += forcing(source[k], damping[k], r.centre[k]);
         r.out[k] = uniform_finish(s, start, r.north[k]);
     }
+}
+
+KERNEL_INLINE void square_run(const struct stencil *s, struct rows r, int64_t count)
+{
+#pragma omp simd
+    for (int64_t k = 0; k < count; k++)
+        r.out[k] = square_finish(s, r.centre[k], r.south[k] + r.centre[k - 1],
+                                 r.north[k] + r.centre[k + 1]);
 }
 
 KERNEL_INLINE double flux_at(struct rows r, int64_t k, double west, double east, double south,
@@ -97,7 +107,9 @@ KERNEL_INLINE void run_of_form(const struct stencil *s, struct rows r, int64_t i
     struct spread spare[2];
     const double *source = forced ? along_row(s->source, i, j, count, &spare[0]) : NULL;
     const double *damping = forced ? along_row(s->damping, i, j, count, &spare[1]) : NULL;
-    if (s->form == STENCIL_UNIFORM)
+    if (s->square)
+        square_run(s, r, count);
+    else if (s->form == STENCIL_UNIFORM)
         uniform_run(s, r, count, forced, source, damping);
     else if (s->form == STENCIL_ROWS)
         rows_run(s, r, i, j, count, forced, source, damping);

@@ -1,4 +1,5 @@
 #include "kernels/cuda/kernels.h"
+#include "kernels/update.h"
 
 namespace
 {
@@ -14,8 +15,11 @@ __global__ void pack_kernel(const __grid_constant__ pack call)
             b++;
         const box &area = call.boxes[b];
         const int64_t place = k - call.offsets[b], width = area.x1 - area.x0;
-        double &cell = call.field[(area.y0 + place / width) * call.pitch + area.x0 + place % width];
-        if (call.unpack)
+        const int64_t i = area.x0 + place % width, j = area.y0 + place / width;
+        double &cell = call.field[j * call.pitch + i];
+        if (!call.buffer)
+            cell = (&cell)[period_back(j, call.ny) * call.pitch + period_back(i, call.nx)];
+        else if (call.unpack)
             cell = call.buffer[k];
         else
             call.buffer[k] = cell;

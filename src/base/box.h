@@ -22,8 +22,11 @@ static inline int64_t max64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* `unit` is positive. */
 static inline int64_t ceil_div(int64_t count, int64_t unit)
 {
+    if (unit <= 0)
+        __builtin_unreachable();
     return (count + unit - 1) / unit;
 }
 

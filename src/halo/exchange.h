@@ -16,16 +16,16 @@ double exchange_buffer_bytes(const struct tile *tile, int64_t depth);
 struct exchange *exchange_create(struct device *device, const struct halo_mode *mode,
                                  const struct tile *tile, int64_t depth);
 /* Collective, once the device is idle. */
-void exchange_destroy(struct exchange *exchange);
+void exchange_destroy(struct exchange *x);
 
 /* Queues the packing of the field's edges on `stream`, and their way to the host. */
-void exchange_begin(struct exchange *exchange, const struct array *field, struct stream *stream);
+void exchange_begin(struct exchange *x, const struct array *field, struct stream *stream);
 
 /* Does what can be done without waiting. True once all messages have gone and come. */
-bool exchange_progress(struct exchange *exchange);
+bool exchange_progress(struct exchange *x);
 
 /* Waits for the messages, then queues the unpacking on the stream that exchange_begin was given:
  * later work there sees the ghost cells. */
-void exchange_end(struct exchange *exchange);
+void exchange_end(struct exchange *x);
 
 #endif

@@ -154,6 +154,7 @@ static void set_uniform_weights(const struct assembly *job)
     s->weight_x = 0x1p-53 * round(0x1p53 * rate * grid_west_face(grid, 0).ratio);
     s->weight_y = 0x1p-53 * round(0x1p53 * rate * grid_south_face(grid, 0).ratio);
     s->weight_centre = 1.0 - 2.0 * s->weight_x - 2.0 * s->weight_y;
+    s->square = !s->forced && s->weight_x == s->weight_y;
 }
 
 bool assemble(const struct assembly *job, struct error *error)

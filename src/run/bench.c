@@ -128,6 +128,7 @@ double bench_kernel(struct device *device, int64_t side, enum stencil_form form,
              cells ? op.extent : (struct box){0, 2, op.extent.y0, op.extent.y1});
     fill(&trial, &op.faces, op.extent);
     op.stencil.weight_centre = op.stencil.weight_x = op.stencil.weight_y = 0.2;
+    op.stencil.square = form == STENCIL_UNIFORM;
 
     trial.sweep =
         (struct sweep){.stencil = op.stencil,

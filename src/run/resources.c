@@ -49,7 +49,7 @@ static bool open_device(struct plan *plan, struct error *error)
     const enum device_kind wanted = (enum device_kind)plan->settings.device;
     struct error why = {""};
     plan->device = device_open(wanted, &why);
-    if (!error_agree(plan->device != NULL, &why)) {
+    if (!error_agree(plan->device != NULL, &why) || !plan->device) {
         device_close(plan->device);
         plan->device = NULL;
         plan->device_kind = wanted;
