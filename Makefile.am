@@ -52,6 +52,7 @@ host_sources = \
 	src/grid/grid.c \
 	src/grid/operator.c \
 	src/grid/tile.c \
+	src/halo/direct.c \
 	src/halo/exchange.c \
 	src/halo/host.c \
 	src/halo/managed.c \
@@ -114,6 +115,7 @@ noinst_HEADERS = \
 	kernels/cuda/strip_level.cuh \
 	kernels/cuda/strip_plan.cuh \
 	kernels/cuda/strip_ring.cuh \
+	kernels/cuda/strip_walls.cuh \
 	kernels/update.h \
 	src/base/box.h \
 	src/base/error.h \

@@ -3,50 +3,7 @@
 #define HALOCLINE_KERNELS_CUDA_STRIP_LEVEL_CUH
 
 #include "kernels/cuda/strip_ring.cuh"
-#include "kernels/update.h"
-
-/* The walls as one lane of a strip meets them. Rows count from the strip's first. */
-template <int CELLS>
-struct strip_walls {
-    const wall_rule *west, *east; /* at the first row; NULL unless this lane is at the wall */
-    int64_t column;               /* the lane's first */
-    int east_cell;                /* which of the lane's cells is at the east wall */
-    int south_row, north_row;     /* the first row inside, and the first outside; or none */
-
-    __device__ static int row_in_strip(bool exists, int64_t row)
-    {
-        return exists && row >= 0 && row < INT32_MAX ? (int)row : INT32_MAX;
-    }
-
-    __device__ strip_walls(const stencil &s, int64_t first_column, int64_t first_row)
-    {
-        column = first_column + CELLS * threadIdx.x;
-        const int64_t to_east = s.nx - 1 - column;
-        west = s.wall[WEST] && column == 0 ? s.wall[WEST] + first_row : nullptr;
-        east = s.wall[EAST] && to_east >= 0 && to_east < CELLS ? s.wall[EAST] + first_row : nullptr;
-        east_cell = east ? (int)to_east : -1;
-        south_row = row_in_strip(s.wall[SOUTH], -first_row);
-        north_row = row_in_strip(s.wall[NORTH], s.ny - first_row);
-    }
-
-    __device__ bool crossed_by(int row) const
-    {
-        return __builtin_expect(row == south_row || row == north_row, 0);
-    }
-
-    __device__ const wall_rule *along(const stencil &s, bool north) const
-    {
-        return (north ? s.wall[NORTH] : s.wall[SOUTH]) + column;
-    }
-
-    __device__ static wall_rule rule_at(const wall_rule *wall, int row)
-    {
-        double2 rule = make_double2(0.0, 0.0);
-        if (wall)
-            rule = __ldg(reinterpret_cast<const double2 *>(wall + row));
-        return {rule.x, rule.y};
-    }
-};
+#include "kernels/cuda/strip_walls.cuh"
 
 template <class DESIGN, bool WALLS>
 struct strip_level {
@@ -81,24 +38,9 @@ struct strip_level {
             east[v] = v < V - 1 ? u[v + 1] : __shfl_down_sync(ALL_LANES, u[0], 1);
         }
         if constexpr (WALLS) {
-            const wall_rule west_rule = walls.rule_at(walls.west, row);
-            const wall_rule east_rule = walls.rule_at(walls.east, row);
-            if (walls.west)
-                west[0] = wall_value(west_rule, u[0]);
-#pragma unroll
-            for (int v = 0; v < V; v++)
-                if (v == walls.east_cell)
-                    east[v] = wall_value(east_rule, u[v]);
-            if (walls.crossed_by(row)) {
-                const bool north = row == walls.north_row;
-                const wall_rule *rules = walls.along(s, north);
-#pragma unroll
-                for (int v = 0; v < V; v++) {
-                    const double outside = wall_value(rules[v], north ? last[v] : u[v]);
-                    u[v] = north ? outside : u[v];
-                    last[v] = north ? last[v] : outside;
-                }
-            }
+            walls.replace_west(row, u, west);
+            walls.replace_east(row, u, east);
+            walls.replace_rows(s, row, last, u);
         }
 #pragma unroll
         for (int v = 0; v < V; v++) {
@@ -109,17 +51,69 @@ struct strip_level {
         pass_on(u, out);
     }
 
+    /* Here `start` holds the sum of a cell's south and west neighbours. */
+    __device__ __forceinline__ void advance_square(const stencil &s, const walls_type &walls,
+                                                   int row, double (&u)[V])
+    {
+        double diagonal[V + 1],
+            out[V]; /* south + west of u[v], which is north + east of last[v - 1] */
+#pragma unroll
+        for (int v = 0; v < V; v++)
+            diagonal[v] = last[v] + (v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1));
+        diagonal[V] = __shfl_down_sync(ALL_LANES, diagonal[0], 1);
+        double south_west[V], north_east[V];
+#pragma unroll
+        for (int v = 0; v < V; v++) {
+            south_west[v] = diagonal[v];
+            north_east[v] = diagonal[v + 1];
+        }
+        if constexpr (WALLS)
+            sum_at_walls(s, walls, row, u, south_west, north_east);
+#pragma unroll
+        for (int v = 0; v < V; v++) {
+            out[v] = square_finish(&s, last[v], start[v], north_east[v]);
+            start[v] = south_west[v];
+        }
+        pass_on(u, out);
+    }
+
+    __device__ __forceinline__ void sum_at_walls(const stencil &s, const walls_type &walls, int row,
+                                                 const double (&u)[V], double (&south_west)[V],
+                                                 double (&north_east)[V]) const
+    {
+        double west[V], east[V], south[V], north[V];
+#pragma unroll
+        for (int v = 0; v < V; v++) {
+            west[v] = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
+            east[v] = v < V - 1 ? last[v + 1] : __shfl_down_sync(ALL_LANES, last[0], 1);
+            south[v] = last[v];
+            north[v] = u[v];
+        }
+        walls.replace_west(row, u, west);
+        walls.replace_east(row - 1, last, east);
+        walls.replace_rows(s, row, south, north);
+#pragma unroll
+        for (int v = 0; v < V; v++) {
+            south_west[v] = south[v] + west[v];
+            north_east[v] = north[v] + east[v];
+        }
+    }
+
     __device__ __forceinline__ void advance_flux(const stencil &s, const walls_type &walls, int row,
                                                  ring_type &ring, int slot, double (&u)[V])
     {
         double west[V], south[V], gain[V], out[V], flux[V + 1];
         face below[V];
-        ring.diffusion[slot].read(west, south, gain);
+        const uint32_t open = ring.diffusion[slot].read(west, south, gain);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             const double neighbour = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
-            flux[v] = face_flux(face_between(west[v], neighbour, u[v]));
+            face beside = face_between(west[v], neighbour, u[v]);
             below[v] = face_between(south[v], last[v], u[v]);
+            /* A zero rise shuts a face as a zero conductance does, and takes no more registers. */
+            beside.rise = open & (WEST_FACE_OPEN << 8 * v) ? beside.rise : 0.0;
+            below[v].rise = open & (SOUTH_FACE_OPEN << 8 * v) ? below[v].rise : 0.0;
+            flux[v] = face_flux(beside);
             out[v] = last[v];
         }
         flux[V] = __shfl_down_sync(ALL_LANES, flux[0], 1);
@@ -167,7 +161,9 @@ struct strip_level {
     __device__ __forceinline__ void advance(const stencil &s, const walls_type &walls, int row,
                                             ring_type &ring, int slot, double (&u)[V])
     {
-        if constexpr (DESIGN::form == STENCIL_UNIFORM)
+        if constexpr (DESIGN::square)
+            advance_square(s, walls, row, u);
+        else if constexpr (DESIGN::form == STENCIL_UNIFORM)
             advance_uniform(s, walls, row, ring, slot, u);
         else
             advance_flux(s, walls, row, ring, slot, u);

@@ -13,10 +13,11 @@ constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
 /* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
-template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM>
+template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM,
+          bool SQUARE = false>
 struct strip_design {
     static constexpr stencil_form form = FORM;
-    static constexpr bool forced = FORCED;
+    static constexpr bool forced = FORCED, square = SQUARE;
     static constexpr int cells = CELLS, steps = STEPS, ahead = AHEAD, warps_per_sm = WARPS_PER_SM;
     static constexpr int columns = WARP * CELLS;
     /* Columns on each side that go stale during a pass, in whole lanes. */
@@ -82,7 +83,7 @@ struct coefficient_cursor {
 };
 
 /* What a time level needs when row j arrives: the faces of row j, and the gain of row j - 1, which
- * it finishes then. */
+ * it finishes then. `read` returns which faces are open, a byte to a cell. */
 template <stencil_form FORM, int CELLS>
 struct diffusion_slot {
     struct cursor {
@@ -116,11 +117,12 @@ struct diffusion_slot<STENCIL_CELLS, CELLS> {
         }
     };
 
-    __device__ void read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    __device__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
     {
         west_row.read(west);
         south_row.read(south);
         gain_row.read(gain);
+        return UINT32_MAX;
     }
 };
 
@@ -151,16 +153,16 @@ struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS> {
         }
     };
 
-    __device__ void read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    __device__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
     {
-        const uint32_t open = faces[threadIdx.x];
         const double row_west = of_row[0], row_south = of_row[1], row_gain = of_row[2];
 #pragma unroll
         for (int v = 0; v < CELLS; v++) {
-            west[v] = open & (WEST_FACE_OPEN << 8 * v) ? row_west : 0.0;
-            south[v] = open & (SOUTH_FACE_OPEN << 8 * v) ? row_south : 0.0;
+            west[v] = row_west;
+            south[v] = row_south;
             gain[v] = row_gain;
         }
+        return faces[threadIdx.x];
     }
 };
 

@@ -5,13 +5,16 @@
 namespace
 {
 
-/* Calls `use` with the design that was fastest on Hopper cards. */
+/* Calls `use` with the design that was fastest on Hopper cards. Its steps and width must not
+ * depend on `square`, which is only known after a run is planned. */
 template <class USE>
-auto with_design(stencil_form form, bool forced, USE use)
+auto with_design(stencil_form form, bool forced, bool square, USE use)
 {
+    if (square)
+        return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
     if (form == STENCIL_UNIFORM)
         return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
-                      : use(strip_design<STENCIL_UNIFORM, false, 4, 8, 3, 8>{});
+                      : use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8>{});
     if (form == STENCIL_ROWS)
         return forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8>{})
                       : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
@@ -63,14 +66,14 @@ cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
 
 sweep_shape cuda_sweep_shape(stencil_form form, bool forced)
 {
-    return with_design(form, forced, [](auto design) {
+    return with_design(form, forced, false, [](auto design) {
         return sweep_shape{decltype(design)::steps, decltype(design)::width};
     });
 }
 
 cudaError_t cuda_sweep_tuned(const sweep *call, int multiprocessors, cudaStream_t stream)
 {
-    return with_design(call->stencil.form, call->stencil.forced, [&](auto design) {
-        return launch<decltype(design)>(*call, multiprocessors, stream);
-    });
+    return with_design(
+        call->stencil.form, call->stencil.forced, call->stencil.square,
+        [&](auto design) { return launch<decltype(design)>(*call, multiprocessors, stream); });
 }

@@ -71,7 +71,7 @@ static void tell_mode(struct facts *facts, const struct halo_mode *mode, enum de
 {
     if (mode->obstacle(&(struct device){.kind = kind, .concurrent_managed = true}))
         return; /* it is not meant for this kind of device */
-    const char *obstacle = device ? mode->obstacle(device) : reason;
+    const char *obstacle = device ? halo_obstacle(mode, device, world_size()) : reason;
     json_open(&facts->json, NULL, '{');
     json_string(&facts->json, "name", mode->name);
     json_string(&facts->json, "device", device_names[kind]);

@@ -7,6 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Part of NVIDIA's toolkit, but a package of its own on conda-forge. */
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define HAVE_NVTX
+#endif
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 struct card {
@@ -165,6 +171,14 @@ static void cuda_run_sweep(struct device *device, struct stream *stream, const s
         CUDA_CHECK(cuda_sweep_tuned(call, card_of(device)->multiprocessors, (cudaStream_t)stream));
 }
 
+#ifdef HAVE_NVTX
+/* Both calls fail harmlessly when no profiler is attached. */
+static void cuda_range(const char *name)
+{
+    (void)(name ? nvtxRangePushA(name) : nvtxRangePop());
+}
+#endif
+
 static const struct device_ops cuda_ops = {
     .close = cuda_close,
     .free_memory = cuda_free_memory,
@@ -184,6 +198,9 @@ static const struct device_ops cuda_ops = {
     .prefetch = cuda_prefetch,
     .pack = cuda_run_pack,
     .sweep = cuda_run_sweep,
+#ifdef HAVE_NVTX
+    .range = cuda_range,
+#endif
 };
 
 static bool worked(cudaError_t status, const char *what, struct error *error)

@@ -63,6 +63,9 @@ struct device_ops {
 
     /* Says what MPI holds. Only the emulated device has this: it checks that no work touches it. */
     void (*lend)(struct device *, const void *buffer, size_t bytes, enum loan);
+
+    /* Opens a named range for a profiler, or with NULL closes the last. May itself be NULL. */
+    void (*range)(const char *name);
 };
 
 struct device {
@@ -84,6 +87,17 @@ int device_cuda_version(void);
 
 /* The shape for a kind of device, even if there is none here. */
 struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced);
+
+static inline void device_range_begin(const struct device *device, const char *name)
+{
+    if (device->ops->range)
+        device->ops->range(name);
+}
+
+static inline void device_range_end(const struct device *device)
+{
+    device_range_begin(device, NULL);
+}
 
 static inline struct copy copy_of(void *to, const void *from, size_t bytes)
 {

@@ -131,8 +131,9 @@ static void emulated_pack(struct device *device, struct stream *stream, const st
 {
     count_call(device, "a launch");
     struct work work = {.kind = WORK_PACK, .pack = *call};
-    *(call->unpack ? &work.footprint.reads : &work.footprint.writes) = (struct range){
-        (const char *)call->buffer, (size_t)call->offsets[call->box_count] * sizeof(double)};
+    if (call->buffer)
+        *(call->unpack ? &work.footprint.reads : &work.footprint.writes) = (struct range){
+            (const char *)call->buffer, (size_t)call->offsets[call->box_count] * sizeof(double)};
     queues_submit(queues_of(device), stream, &work);
 }
 

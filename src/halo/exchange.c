@@ -37,6 +37,19 @@ double exchange_buffer_bytes(const struct tile *tile, int64_t depth)
     return (double)(box_cells(outer) - box_cells(tile->cells)) * sizeof(double);
 }
 
+void exchange_wrap(struct device *device, struct stream *stream, const struct tile *tile,
+                   int64_t depth, const struct array *field)
+{
+    struct route route = route_plan(tile, depth, 0, true);
+    route.pack.field = array_at(field, 0, 0);
+    route.pack.pitch = field->pitch;
+    route.pack.nx = box_width(tile->cells);
+    route.pack.ny = box_height(tile->cells);
+    if (route.pack.box_count)
+        device->ops->pack(device, stream, &route.pack);
+    route_free(&route);
+}
+
 static void lane_open(struct exchange *x, struct lane *lane, struct route route)
 {
     lane->route = route;
@@ -69,7 +82,7 @@ static void lane_close(struct exchange *x, struct lane *lane)
 struct exchange *exchange_create(struct device *device, const struct halo_mode *mode,
                                  const struct tile *tile, int64_t depth)
 {
-    if (exchange_buffer_bytes(tile, depth) == 0.0)
+    if (mode->wraps_on_device || exchange_buffer_bytes(tile, depth) == 0.0)
         return NULL;
     struct exchange *x = allocate(1, sizeof *x);
     x->device = device;
@@ -152,6 +165,7 @@ static bool finish_next_batch(struct exchange *x, struct lane *lane)
 void exchange_begin(struct exchange *x, const struct array *field, struct stream *stream)
 {
     const struct device_ops *ops = x->device->ops;
+    device_range_begin(x->device, "exchange: pack and copy out");
     x->stream = stream;
     x->out.route.pack.field = x->in.route.pack.field = array_at(field, 0, 0);
     x->out.route.pack.pitch = x->in.route.pack.pitch = field->pitch;
@@ -165,6 +179,7 @@ void exchange_begin(struct exchange *x, const struct array *field, struct stream
         move_batch(x, &x->out, b, TO_HOST);
         ops->event_record(x->device, x->on_host[b], x->out.stream);
     }
+    device_range_end(x->device);
 }
 
 bool exchange_progress(struct exchange *x)
@@ -193,8 +208,10 @@ bool exchange_progress(struct exchange *x)
 void exchange_end(struct exchange *x)
 {
     const struct device_ops *ops = x->device->ops;
+    device_range_begin(x->device, "exchange: MPI and copy in");
     while (!exchange_progress(x))
         ;
+    device_range_end(x->device);
     follow(x, x->stream, x->in.stream);
     ops->pack(x->device, x->stream, &x->in.route.pack);
     if (!x->mode->recycle) {

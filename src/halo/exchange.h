@@ -12,7 +12,12 @@ struct exchange;
 /* The size of each of the two buffers, for sending and for receiving. */
 double exchange_buffer_bytes(const struct tile *tile, int64_t depth);
 
-/* Collective. NULL if the tile has no neighbours. The device must outlive the exchange. */
+/* Queues the filling of the ghost cells of a tile whose only neighbour is itself. */
+void exchange_wrap(struct device *device, struct stream *stream, const struct tile *tile,
+                   int64_t depth, const struct array *field);
+
+/* Collective. NULL if the tile has no neighbours, or the mode wraps on the device.
+ * The device must outlive the exchange. */
 struct exchange *exchange_create(struct device *device, const struct halo_mode *mode,
                                  const struct tile *tile, int64_t depth);
 /* Collective, once the device is idle. */

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-const struct halo_mode *const halo_modes[] = {&halo_host, &halo_pinned, &halo_managed, NULL};
+const struct halo_mode *const halo_modes[] = {&halo_host, &halo_pinned, &halo_managed, &halo_direct,
+                                              NULL};
 
 const char *const *halo_mode_names(void)
 {
@@ -15,6 +16,14 @@ const char *const *halo_mode_names(void)
 const struct halo_mode *halo_default_mode(enum device_kind kind)
 {
     return kind == DEVICE_CPU ? &halo_host : &halo_pinned;
+}
+
+const char *halo_obstacle(const struct halo_mode *mode, const struct device *device, int64_t ranks)
+{
+    const char *obstacle = mode->obstacle(device);
+    return !obstacle && mode->wraps_on_device && ranks > 1
+               ? "it has no exchange, so it is only for one rank"
+               : obstacle;
 }
 
 const char *halo_needs_gpu(const struct device *device)

@@ -17,6 +17,7 @@ struct halo_mode {
     const char *name;
     enum memory_kind field_memory; /* unless parallel.memory says otherwise */
     int64_t piece_cells;           /* larger faces move in pieces; 0 moves all at once */
+    bool wraps_on_device; /* for one rank; then the functions after `obstacle` are unused */
 
     /* Why the mode cannot work on this device, or NULL. */
     const char *(*obstacle)(const struct device *);
@@ -31,13 +32,16 @@ struct halo_mode {
     void (*recycle)(struct device *, struct stream *, struct halo_buffer, enum halo_way);
 };
 
-extern const struct halo_mode halo_host, halo_pinned, halo_managed;
+extern const struct halo_mode halo_host, halo_pinned, halo_managed, halo_direct;
 
 /* Both end in NULL. The names are static. */
 extern const struct halo_mode *const halo_modes[];
 const char *const *halo_mode_names(void);
 
 const struct halo_mode *halo_default_mode(enum device_kind kind);
+
+/* Why the mode cannot work on this device with so many ranks, or NULL. */
+const char *halo_obstacle(const struct halo_mode *mode, const struct device *device, int64_t ranks);
 
 /* Obstacles that several modes share. */
 const char *halo_needs_gpu(const struct device *device);

@@ -113,7 +113,8 @@ bool resources_choose_device(struct plan *plan, struct error *error)
     const struct device assumed = {.kind = plan->device_kind, .concurrent_managed = true};
     const struct device *device = plan->device ? plan->device : &assumed;
     bool ok =
-        clear_of(mode->obstacle(device), plan, "parallel.halo", mode->name, error) &&
+        clear_of(halo_obstacle(mode, device, plan->ranks), plan, "parallel.halo", mode->name,
+                 error) &&
         (plan->stepping.memory != MEMORY_MANAGED ||
          clear_of(halo_needs_managed_memory(device), plan, "parallel.memory", "managed", error));
     return error_agree(ok, error);
@@ -130,7 +131,9 @@ static bool fits(double needed, double available, const char *what, int ranks, s
 
 bool resources_check_memory(struct plan *plan, struct error *error)
 {
-    const double buffers = 2.0 * exchange_buffer_bytes(&plan->tile, plan->stepping.depth);
+    const double buffers = plan->stepping.mode->wraps_on_device
+                               ? 0.0
+                               : 2.0 * exchange_buffer_bytes(&plan->tile, plan->stepping.depth);
     const bool on_host = plan->device_kind == DEVICE_CPU;
     plan->device_bytes = 2.0 * array_plan(plan->op.extent, sizeof(double)).bytes +
                          operator_bytes(&plan->op) + buffers;

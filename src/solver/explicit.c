@@ -15,7 +15,7 @@ struct stepper {
     struct tile tile;
     struct stepping how;
     struct sweep_shape shape;
-    struct exchange *exchange; /* NULL without neighbours */
+    struct exchange *exchange; /* NULL if nothing is exchanged */
     struct array state[2];
     int current;
     struct stream *rim, *interior;
@@ -170,14 +170,20 @@ static void run_cycle(struct stepper *s, int64_t steps)
         ops->event_record(s->device, s->packed, s->rim);
         if (s->interior_pending)
             ops->stream_wait_event(s->device, s->rim, s->interior_done[s->most_passes - 1]);
+        device_range_begin(s->device, "interior");
         interiors = launch_interiors(s, steps, passes);
+        device_range_end(s->device);
         exchange_end(s->exchange);
+    } else if (s->how.mode->wraps_on_device) {
+        exchange_wrap(s->device, s->rim, &s->tile, s->how.depth, stepper_state(s));
     }
+    device_range_begin(s->device, interiors ? "rim" : "whole tile");
     for (int64_t p = 0; p < passes; p++) {
         if (p > 0 && p <= interiors)
             ops->stream_wait_event(s->device, s->rim, s->interior_done[p - 1]);
         launch_rim(s, plan_pass(s, steps, p));
     }
+    device_range_end(s->device);
     s->interior_pending = interiors == s->most_passes;
     s->current = (int)((s->current + passes) % 2);
 }

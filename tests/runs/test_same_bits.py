@@ -114,6 +114,49 @@ def test_long_faces(run_alike, on):
     run_alike(Physics().case(4099, 150, steps=70), on, "1x2", depth=32)
 
 
+SQUARE_ROWS = zip(
+    (*WALLS, Physics().walls), ("1x1", "2x2", "1x2", "2x1", "2x2"), (24, 36, 13, 12, 29)
+)
+
+
+@pytest.mark.parametrize(
+    ("on", "walls", "layout", "depth"),
+    [on.param(*row, name=f"walls{k}") for k, row in enumerate(SQUARE_ROWS) for on in DEVICES],
+)
+def test_square_cells(run_alike, on, walls, layout, depth):
+    """Their update shares sums between cells."""
+    case = {
+        **Physics(walls=walls).case(703, 301, steps=77),
+        "grid.x": "0 1.373046875",
+        "grid.y": "0 0.587890625",
+    }
+    run_alike(case, on, layout, depth=depth)
+
+
+DIRECT = (
+    *(emulated("direct", schedule) for schedule in ("late", "random")),
+    Target("cuda", "direct"),
+)
+
+
+@pytest.mark.parametrize(
+    ("on", "walls", "depth"),
+    [
+        on.param(walls, depth, name=f"depth{depth}")
+        for walls, depth in ((Physics().walls, 29), (WALLS[0], 5), (WALLS[1], 1), (WALLS[2], 16))
+        for on in DIRECT
+    ],
+)
+def test_direct_wraps_on_the_device(run_alike, on, walls, depth):
+    run_alike(
+        Physics("plane", "by-cell", walls=walls).case(251, 29, steps=71), on, "1x1", depth=depth
+    )
+
+
+def test_direct_is_refused_with_several_ranks(halocline):
+    assert "one rank" in halocline.refusal(TORUS, on=DIRECT[0], ranks=2)
+
+
 OPTIONS = {
     "reference": {"kernel": "reference", "depth": 5},
     "no-overlap": {"overlap": "off", "depth": 13},
