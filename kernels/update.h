@@ -45,10 +45,20 @@ KERNEL_INLINE double uniform_finish(const struct stencil *s, double start, doubl
 
 /* With square cells, the sum of one cell's east and north neighbours is also the sum of the south
  * and west neighbours of the cell to its north-east. Sharing it saves one operation in five. */
+KERNEL_INLINE double square_start(const struct stencil *s, double u, double south_west)
+{
+    return fma(s->weight_x, south_west, s->weight_centre * u);
+}
+
+KERNEL_INLINE double square_end(const struct stencil *s, double start, double north_east)
+{
+    return fma(s->weight_x, north_east, start);
+}
+
 KERNEL_INLINE double square_finish(const struct stencil *s, double u, double south_west,
                                    double north_east)
 {
-    return fma(s->weight_x, south_west + north_east, s->weight_centre * u);
+    return square_end(s, square_start(s, u, south_west), north_east);
 }
 
 /* A face carries conductance * rise from the cell east or north of it to the other cell. */

@@ -5,6 +5,27 @@
 #include "kernels/cuda/strip_ring.cuh"
 #include "kernels/cuda/strip_walls.cuh"
 
+/* These give 0 for a shut face, as its zero conductance would. Written as `?:`, the compiler
+ * gathers the conditions of all time levels first, spills registers, and halves the kernel's speed.
+ */
+static __device__ __forceinline__ double product_if(uint32_t open, double a, double b)
+{
+    double result = 0.0;
+    asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p mul.rn.f64 %0, %1, %2;}"
+        : "+d"(result)
+        : "d"(a), "d"(b), "r"(open));
+    return result;
+}
+
+static __device__ __forceinline__ double difference_if(uint32_t open, double a, double b)
+{
+    double result = 0.0;
+    asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p sub.rn.f64 %0, %1, %2;}"
+        : "+d"(result)
+        : "d"(a), "d"(b), "r"(open));
+    return result;
+}
+
 template <class DESIGN, bool WALLS>
 struct strip_level {
     static constexpr int V = DESIGN::cells;
@@ -51,28 +72,24 @@ struct strip_level {
         pass_on(u, out);
     }
 
-    /* Here `start` holds the sum of a cell's south and west neighbours. */
     __device__ __forceinline__ void advance_square(const stencil &s, const walls_type &walls,
                                                    int row, double (&u)[V])
     {
-        double diagonal[V + 1],
-            out[V]; /* south + west of u[v], which is north + east of last[v - 1] */
+        double south_west[V], north_east[V], out[V]; /* of `u`, and of `last` */
 #pragma unroll
         for (int v = 0; v < V; v++)
-            diagonal[v] = last[v] + (v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1));
-        diagonal[V] = __shfl_down_sync(ALL_LANES, diagonal[0], 1);
-        double south_west[V], north_east[V];
+            north_east[v] =
+                u[v] + (v < V - 1 ? last[v + 1] : __shfl_down_sync(ALL_LANES, last[0], 1));
 #pragma unroll
-        for (int v = 0; v < V; v++) {
-            south_west[v] = diagonal[v];
-            north_east[v] = diagonal[v + 1];
-        }
+        for (int v = 0; v < V; v++)
+            south_west[v] =
+                v > 0 ? north_east[v - 1] : __shfl_up_sync(ALL_LANES, north_east[V - 1], 1);
         if constexpr (WALLS)
             sum_at_walls(s, walls, row, u, south_west, north_east);
 #pragma unroll
         for (int v = 0; v < V; v++) {
-            out[v] = square_finish(&s, last[v], start[v], north_east[v]);
-            start[v] = south_west[v];
+            out[v] = square_end(&s, start[v], north_east[v]);
+            start[v] = square_start(&s, u[v], south_west[v]);
         }
         pass_on(u, out);
     }
@@ -108,12 +125,14 @@ struct strip_level {
 #pragma unroll
         for (int v = 0; v < V; v++) {
             const double neighbour = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
-            face beside = face_between(west[v], neighbour, u[v]);
-            below[v] = face_between(south[v], last[v], u[v]);
-            /* A zero rise shuts a face as a zero conductance does, and takes no more registers. */
-            beside.rise = open & (WEST_FACE_OPEN << 8 * v) ? beside.rise : 0.0;
-            below[v].rise = open & (SOUTH_FACE_OPEN << 8 * v) ? below[v].rise : 0.0;
+            const face beside = face_between(west[v], neighbour, u[v]);
             flux[v] = face_flux(beside);
+            below[v] = face_between(south[v], last[v], u[v]);
+            if constexpr (DESIGN::form == STENCIL_ROWS) {
+                flux[v] =
+                    product_if(open & (WEST_FACE_OPEN << 8 * v), beside.conductance, beside.rise);
+                below[v].rise = difference_if(open & (SOUTH_FACE_OPEN << 8 * v), u[v], last[v]);
+            }
             out[v] = last[v];
         }
         flux[V] = __shfl_down_sync(ALL_LANES, flux[0], 1);
