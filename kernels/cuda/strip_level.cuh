@@ -5,25 +5,17 @@
 #include "kernels/cuda/strip_ring.cuh"
 #include "kernels/cuda/strip_walls.cuh"
 
-/* These give 0 for a shut face, as its zero conductance would. Written as `?:`, the compiler
- * gathers the conditions of all time levels first, spills registers, and halves the kernel's speed.
- */
-static __device__ __forceinline__ double product_if(uint32_t open, double a, double b)
+/* Gives 0 for a shut face of cell v, as its zero conductance would. It moves the face's bit to the
+ * top of its byte, and spreads that over a mask. With `?:` instead, the compiler gathers the
+ * conditions of all time levels first, spills registers, and halves the kernel's speed. */
+template <uint32_t FACE>
+static __device__ __forceinline__ double zero_if_shut(uint32_t faces, int v, double value)
 {
-    double result = 0.0;
-    asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p mul.rn.f64 %0, %1, %2;}"
-        : "+d"(result)
-        : "d"(a), "d"(b), "r"(open));
-    return result;
-}
-
-static __device__ __forceinline__ double difference_if(uint32_t open, double a, double b)
-{
-    double result = 0.0;
-    asm("{.reg .pred p; setp.ne.u32 p, %3, 0; @p sub.rn.f64 %0, %1, %2;}"
-        : "+d"(result)
-        : "d"(a), "d"(b), "r"(open));
-    return result;
+    int mask;
+    asm("prmt.b32 %0, %1, 0, %2;"
+        : "=r"(mask)
+        : "r"(faces * (0x80 / FACE)), "r"(0x8888 + 0x1111 * v));
+    return __hiloint2double(__double2hiint(value) & mask, __double2loint(value) & mask);
 }
 
 template <class DESIGN, bool WALLS>
@@ -125,13 +117,11 @@ struct strip_level {
 #pragma unroll
         for (int v = 0; v < V; v++) {
             const double neighbour = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
-            const face beside = face_between(west[v], neighbour, u[v]);
-            flux[v] = face_flux(beside);
+            flux[v] = face_flux(face_between(west[v], neighbour, u[v]));
             below[v] = face_between(south[v], last[v], u[v]);
             if constexpr (DESIGN::form == STENCIL_ROWS) {
-                flux[v] =
-                    product_if(open & (WEST_FACE_OPEN << 8 * v), beside.conductance, beside.rise);
-                below[v].rise = difference_if(open & (SOUTH_FACE_OPEN << 8 * v), u[v], last[v]);
+                flux[v] = zero_if_shut<WEST_FACE_OPEN>(open, v, flux[v]);
+                below[v].rise = zero_if_shut<SOUTH_FACE_OPEN>(open, v, below[v].rise);
             }
             out[v] = last[v];
         }
