@@ -34,6 +34,7 @@ host_sources = \
 	src/config/formula_check.c \
 	src/config/formula_functions.c \
 	src/config/formula_plan.c \
+	src/config/formula_rows.c \
 	src/config/formula_scan.c \
 	src/config/key_readers.c \
 	src/config/keys.c \
@@ -76,7 +77,9 @@ host_sources = \
 	src/io/remap_even.c \
 	src/io/remap_overlap.c \
 	src/io/snapshot.c \
+	src/io/snapshot_fill.c \
 	src/model/assemble.c \
+	src/model/findings.c \
 	src/model/model.c \
 	src/model/sample.c \
 	src/model/survey.c \
@@ -92,12 +95,18 @@ host_sources = \
 	src/run/results.c \
 	src/run/run.c \
 	src/run/schedule.c \
+	src/run/snapshot_writer.c \
 	src/run/state.c \
+	src/run/tally.c \
+	src/run/worker.c \
 	src/solver/explicit.c
 
 cpu_kernel_sources = \
 	kernels/cpu/pack.c \
 	kernels/cpu/reference.c \
+	kernels/cpu/strip_avx2.c \
+	kernels/cpu/strip_avx512.c \
+	kernels/cpu/strip_portable.c \
 	kernels/cpu/tuned.c
 
 cuda_sources = \
@@ -110,6 +119,11 @@ noinst_HEADERS = \
 	kernels/calls.h \
 	kernels/cell.h \
 	kernels/cpu/kernels.h \
+	kernels/cpu/lanes.h \
+	kernels/cpu/strip.h \
+	kernels/cpu/strip_block.h \
+	kernels/cpu/strip_rows.h \
+	kernels/cpu/strip_stream.h \
 	kernels/cuda/kernels.h \
 	kernels/cuda/strip.cuh \
 	kernels/cuda/strip_level.cuh \
@@ -124,6 +138,7 @@ noinst_HEADERS = \
 	src/base/system.h \
 	src/base/text.h \
 	src/base/threads.h \
+	src/base/wide_loops.h \
 	src/base/world.h \
 	src/cli/options.h \
 	src/config/data_setting.h \
@@ -131,6 +146,7 @@ noinst_HEADERS = \
 	src/config/formula.h \
 	src/config/formula_functions.h \
 	src/config/formula_plan.h \
+	src/config/formula_rows.h \
 	src/config/formula_scan.h \
 	src/config/key_readers.h \
 	src/config/keys.h \
@@ -166,7 +182,9 @@ noinst_HEADERS = \
 	src/io/remap_even.h \
 	src/io/remap_overlap.h \
 	src/io/snapshot.h \
+	src/io/snapshot_fill.h \
 	src/model/assemble.h \
+	src/model/findings.h \
 	src/model/model.h \
 	src/model/sample.h \
 	src/model/survey.h \
@@ -182,7 +200,10 @@ noinst_HEADERS = \
 	src/run/results.h \
 	src/run/run.h \
 	src/run/schedule.h \
+	src/run/snapshot_writer.h \
 	src/run/state.h \
+	src/run/tally.h \
+	src/run/worker.h \
 	src/solver/explicit.h \
 	tests/unit/config_checks.h \
 	tests/unit/data_files.h
@@ -323,6 +344,7 @@ EXTRA_DIST = \
 	scripts/lib/mpi.sh \
 	scripts/lib/packages.sh \
 	scripts/make-ocean-data \
+	scripts/one-step.c \
 	scripts/test \
 	tests/run-pytest \
 	tests/runs/cases.py \
@@ -338,4 +360,5 @@ EXTRA_DIST = \
 	tests/runs/test_plot.py \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
-	tests/runs/test_same_bits.py
+	tests/runs/test_same_bits.py \
+	tests/runs/test_writing.py

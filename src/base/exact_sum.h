@@ -15,6 +15,10 @@ struct exact_sum {
 };
 
 void exact_sum_add(struct exact_sum *sum, double term);
+/* The same sum as from adding them one by one, several times faster. Overwrites the terms. */
+void exact_sum_add_all(struct exact_sum *sum, double *terms, int64_t count);
+/* Adds `count` copies of the term, up to 2^53. */
+void exact_sum_add_copies(struct exact_sum *sum, double term, int64_t count);
 void exact_sum_merge(struct exact_sum *sum, const struct exact_sum *other);
 
 /* Collective: every rank ends with the sum of all. */

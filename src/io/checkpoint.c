@@ -1,7 +1,9 @@
 #include "io/checkpoint.h"
 
 #include "base/hash.h"
+#include "base/wide_loops.h"
 #include "base/world.h"
+#include "io/files.h"
 #include "io/h5_writer.h"
 
 #include <errno.h>
@@ -21,13 +23,27 @@ struct label checksum_text(uint64_t sum)
     return label_format("%016" PRIx64, sum);
 }
 
-struct label state_checksum(int64_t nx, struct box tile, const double *values)
+WIDE_LOOPS static uint64_t hash_cells(int64_t first, const double *values, int64_t count)
+{
+    uint64_t sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t k = 0; k < count; k++)
+        sum += hash_cell((uint64_t)(first + k), values[k]);
+    return sum;
+}
+
+uint64_t checksum_cells(int64_t first, const double *values, int64_t count)
+{
+    return hash_cells(first, values, count);
+}
+
+static struct label state_checksum(int64_t nx, struct box tile, const double *values)
 {
     uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (box_cells(tile) > 16384)
     for (int64_t j = tile.y0; j < tile.y1; j++)
-        for (int64_t i = tile.x0; i < tile.x1; i++)
-            sum += hash_cell((uint64_t)(j * nx + i), values[box_index(tile, i, j)]);
+        sum +=
+            checksum_cells(j * nx + tile.x0, values + box_index(tile, tile.x0, j), box_width(tile));
     return checksum_text(world_wrapping_sum(sum));
 }
 
@@ -43,10 +59,22 @@ static struct label header_checksum(const struct checkpoint_header *header)
     return checksum_text(sum);
 }
 
-void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
-                      const double *values)
+/* MPI-IO may report success for a write that was cut short, and older checkpoints are about to be
+ * removed on the strength of this one. */
+static bool reads_back(const char *path, struct box tile, double *values, struct error *error)
 {
-    struct h5_writer w = h5_create(path);
+    const struct temporary_name temporary = file_temporary(path);
+    struct checkpoint_header header;
+    const bool ok = checkpoint_read_header(temporary.chars, &header, error) == CHECKPOINT_WHOLE &&
+                    checkpoint_read_state(temporary.chars, &header, tile, values, error);
+    checkpoint_header_free(&header);
+    return ok || error_prefix(error, "cannot write %s: " H5_CUT_SHORT ": ", path);
+}
+
+void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
+                      double *values)
+{
+    struct h5_writer w = h5_create(path, H5_ALL_RANKS);
     h5_put_integer(&w, w.file, "format_version", CHECKPOINT_FORMAT_VERSION);
     for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
         h5_put_integer(&w, w.file, integer_names[k], header->integer[k]);
@@ -58,9 +86,17 @@ void checkpoint_write(const char *path, const struct checkpoint_header *header, 
 
     const int64_t shape[] = {header->integer[CHECKPOINT_NY], header->integer[CHECKPOINT_NX]};
     hid_t dataset = h5_dataset(&w, header->text[CHECKPOINT_VARIABLE], 2, shape, true);
+    h5_reserve(&w);
     h5_write_box(&w, dataset, tile, values);
     h5_close(&w, dataset);
-    h5_publish(&w);
+    h5_finish(&w);
+
+    struct error error;
+    if (!reads_back(path, tile, values, &error) ||
+        !error_agree(world_rank() != 0 || file_publish(path, &error), &error)) {
+        file_abandon(path);
+        fail("%s", error.message);
+    }
 }
 
 /* Each rank reads for itself, without MPI-IO: a damaged file then cannot hang a collective call. */
@@ -71,10 +107,7 @@ static hid_t open_to_read(const char *path, struct error *error)
         return -1;
     }
     hid_t list = H5Eset_auto2(H5E_DEFAULT, NULL, NULL) < 0 ? -1 : H5Pcreate(H5P_FILE_ACCESS);
-    bool ready = list >= 0;
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    ready = ready && H5Pset_file_locking(list, false, true) >= 0; /* Lustre often has no locks */
-#endif
+    const bool ready = list >= 0 && h5_without_locks(list) >= 0;
     hid_t file = ready ? H5Fopen(path, H5F_ACC_RDONLY, list) : -1;
     if (file < 0)
         h5_last_error(error);

@@ -36,9 +36,10 @@ struct checkpoint_header {
 
 enum checkpoint_verdict { CHECKPOINT_WHOLE, CHECKPOINT_DAMAGED, CHECKPOINT_TOO_NEW };
 
-/* `values` holds the tile row by row, with NaN where a cell is left out. */
+/* `values` holds the tile row by row, with NaN where a cell is left out. The file is read
+ * back into it before it gets its name. */
 void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
-                      const double *values);
+                      double *values);
 
 /* The messages give the cause, but not the path. */
 enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoint_header *header,
@@ -48,8 +49,9 @@ bool checkpoint_read_state(const char *path, const struct checkpoint_header *hea
                            struct box tile, double *values, struct error *error);
 void checkpoint_header_free(struct checkpoint_header *header);
 
-/* Of the whole grid, which is nx wide, from each rank's tile. */
-struct label state_checksum(int64_t nx, struct box tile, const double *values);
+/* The share in a state's checksum of `count` cells, from that with the global index `first`. The
+ * shares add up, wrapping. Neither of these is collective. */
+uint64_t checksum_cells(int64_t first, const double *values, int64_t count);
 struct label checksum_text(uint64_t sum);
 
 #endif

@@ -11,71 +11,120 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void require(bool ok, const char *action, const char *path)
+static bool check(bool ok, const char *action, const char *path, struct error *error)
 {
-    if (!ok)
-        fail("cannot %s %s: %s", action, path, strerror(errno));
+    return ok || error_set(error, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static void sync_path(const char *path)
+struct temporary_name file_temporary(const char *path)
 {
-    int descriptor = open(path, O_RDONLY);
-    require(descriptor >= 0, "open", path);
+    struct temporary_name name;
+    /* What is cut here is still too long for the system, which then says so. */
+    snprintf(name.chars, sizeof name.chars, "%.*s" TEMPORARY_SUFFIX, PATH_MAX, path);
+    return name;
+}
+
+bool file_write_at(int descriptor, const void *data, size_t bytes, int64_t offset)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t count =
+            pwrite(descriptor, (const char *)data + done, bytes - done, offset + (int64_t)done);
+        if (count == 0)
+            errno = EIO;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_finish(int descriptor, bool written, const char *path, struct error *error)
+{
     /* Some file systems cannot sync a folder, and say so with EINVAL. */
-    require(fsync(descriptor) == 0 || errno == EINVAL, "write", path);
-    require(close(descriptor) == 0, "write", path);
+    const bool synced =
+        check(written && (fsync(descriptor) == 0 || errno == EINVAL), "write", path, error);
+    const bool closed = descriptor >= 0 && close(descriptor) == 0;
+    return synced && check(closed, "write", path, error);
 }
 
-static void rename_durably(const char *temporary, const char *path)
+static bool sync_path(const char *path, struct error *error)
 {
-    require(rename(temporary, path) == 0, "create", path);
-    char *copy = text_copy(path);
-    sync_path(dirname(copy));
-    free(copy);
+    const int descriptor = open(path, O_RDONLY);
+    return file_finish(descriptor, descriptor >= 0, path, error);
 }
 
-void file_publish(const char *path)
+static bool rename_durably(const char *path, struct error *error)
 {
-    char *temporary = text_format("%s" TEMPORARY_SUFFIX, path);
-    sync_path(temporary);
-    rename_durably(temporary, path);
-    free(temporary);
+    struct temporary_name temporary = file_temporary(path);
+    return check(rename(temporary.chars, path) == 0, "create", path, error) &&
+           sync_path(dirname(temporary.chars), error);
 }
 
-static void put(const char *path, const char *mode, const char *text)
+bool file_publish(const char *path, struct error *error)
 {
-    FILE *file = fopen(path, mode);
-    require(file != NULL, "create", path);
-    require(fputs(text, file) >= 0 && fclose(file) == 0, "write", path);
+    return sync_path(file_temporary(path).chars, error) && rename_durably(path, error);
+}
+
+void file_abandon(const char *path)
+{
+    (void)unlink(file_temporary(path).chars); /* else the next run removes it */
+}
+
+bool file_reserve(const char *path, int64_t bytes, struct error *error)
+{
+    const int descriptor = open(file_temporary(path).chars, O_WRONLY);
+    /* Setting the length at least meets a limit on the size of files. */
+    const bool ok =
+        descriptor >= 0 && (fallocate(descriptor, 0, 0, bytes) == 0 ||
+                            ((errno == EOPNOTSUPP || errno == ENOSYS || errno == EINTR) &&
+                             ftruncate(descriptor, bytes) == 0));
+    return file_finish(descriptor, ok, path, error);
+}
+
+bool file_replace(const char *path, const char *text, struct error *error)
+{
+    file_abandon(path);
+    const int descriptor = open(file_temporary(path).chars, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    const bool written = descriptor >= 0 && file_write_at(descriptor, text, strlen(text), 0);
+    if (file_finish(descriptor, written, path, error) && rename_durably(path, error))
+        return true;
+    file_abandon(path);
+    return false;
+}
+
+bool file_append(const char *path, const char *text, struct error *error)
+{
+    const int descriptor = open(path, O_WRONLY | O_CREAT, 0666);
+    const int64_t length = descriptor < 0 ? -1 : lseek(descriptor, 0, SEEK_END);
+    const bool written = length >= 0 && file_write_at(descriptor, text, strlen(text), length);
+    if (file_finish(descriptor, written, path, error))
+        return true;
+    if (length >= 0 && truncate(path, length) != 0)
+        error_write_prefix(error, "the last line is cut short: ");
+    return false;
 }
 
 void file_write(const char *path, const char *text)
 {
-    char *temporary = text_format("%s" TEMPORARY_SUFFIX, path);
-    file_remove(temporary);
-    put(temporary, "w", text);
-    free(temporary);
-    file_publish(path);
-}
-
-void file_append(const char *path, const char *text)
-{
-    put(path, "a", text);
-    sync_path(path);
+    struct error error;
+    if (!file_replace(path, text, &error))
+        fail("%s", error.message);
 }
 
 void file_link(const char *path, const char *target)
 {
-    char *temporary = text_format("%s" TEMPORARY_SUFFIX, path);
-    file_remove(temporary);
-    require(symlink(target, temporary) == 0, "create the link", path);
-    rename_durably(temporary, path);
-    free(temporary);
+    struct error error;
+    file_abandon(path);
+    if (!check(symlink(target, file_temporary(path).chars) == 0, "create the link", path, &error) ||
+        !rename_durably(path, &error))
+        fail("%s", error.message);
 }
 
 void file_remove(const char *path)
 {
-    require(unlink(path) == 0 || errno == ENOENT, "remove", path);
+    if (unlink(path) != 0 && errno != ENOENT)
+        fail("cannot remove %s: %s", path, strerror(errno));
 }
 
 char *file_read(const char *path, struct error *error)

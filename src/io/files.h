@@ -1,16 +1,40 @@
 /* Files that appear whole or not at all: written under a temporary name, synced, and renamed.
- * A failure to write ends the run. None of this is collective. */
+ * None of this is collective. The functions that take an error, except file_read and folder_make,
+ * never call `fail`, so a worker may use them; in the others a failure ends the run. */
 #ifndef HALOCLINE_IO_FILES_H
 #define HALOCLINE_IO_FILES_H
 
 #include "base/error.h"
 
+#include <limits.h>
+#include <stdint.h>
+
 #define TEMPORARY_SUFFIX ".partial"
 
-/* Gives the finished PATH.partial its real name, durably. */
-void file_publish(const char *path);
+/* The name under which a file is written. */
+struct temporary_name {
+    char chars[PATH_MAX + sizeof TEMPORARY_SUFFIX];
+};
+struct temporary_name file_temporary(const char *path);
+
+/* Gives the finished temporary file its real name, durably. */
+bool file_publish(const char *path, struct error *error);
+/* Removes the temporary file, if it can, after a failure. */
+void file_abandon(const char *path);
+/* Takes the disk space for the temporary file, where the file system can promise it. */
+bool file_reserve(const char *path, int64_t bytes, struct error *error);
+
+/* Both leave the file as it was if they fail. */
+bool file_replace(const char *path, const char *text, struct error *error);
+bool file_append(const char *path, const char *text, struct error *error);
+
+/* Writes all of the bytes, or is false with the cause in errno. */
+bool file_write_at(int descriptor, const void *data, size_t bytes, int64_t offset);
+/* Syncs and closes a file. If it was not `written` well, errno must still hold the cause. */
+bool file_finish(int descriptor, bool written, const char *path, struct error *error);
+
+/* As file_replace. */
 void file_write(const char *path, const char *text);
-void file_append(const char *path, const char *text);
 /* Makes `path` a symbolic link to `target`, in place of what was there. */
 void file_link(const char *path, const char *target);
 /* It is no error if the file is not there. */

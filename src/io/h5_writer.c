@@ -5,11 +5,8 @@
 #include "io/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define PIECE_CELLS (INT64_C(1) << 27)
 #define TRACKED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
@@ -37,23 +34,39 @@ hid_t h5_check(const struct h5_writer *writer, hid_t result, const char *call)
     /* MPI-IO hides the system's reason behind a general one. */
     if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EACCES || cause == EROFS)
         error_write(&error, "%s", strerror(cause));
+    else if (strstr(error.message, "write failed"))
+        error_write(&error, "%s", H5_CUT_SHORT);
+    file_abandon(writer->path);
     fail("cannot write %s: %s (in %.*s)", writer->path, error.message, (int)strcspn(call, "("),
          call);
 }
 
-struct h5_writer h5_create(const char *path)
+herr_t h5_without_locks(hid_t access)
 {
-    struct h5_writer writer = {.path = path};
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    return H5Pset_file_locking(access, false, true);
+#else
+    (void)access;
+    return 0;
+#endif
+}
+
+struct h5_writer h5_create(const char *path, enum h5_writers writers)
+{
+    struct h5_writer writer = {.path = path, .writers = writers};
     const struct h5_writer *w = &writer;
-    char *temporary = text_format("%s" TEMPORARY_SUFFIX, path);
-    if (world_rank() == 0)
-        file_remove(temporary);
-    world_barrier();
+    const struct temporary_name temporary = file_temporary(path);
+    if (writers == H5_THIS_RANK || world_rank() == 0)
+        file_remove(temporary.chars);
     H5_CHECK(w, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
 
-    /* Never a Cartesian communicator: with one, Open MPI's OMPIO writes wrong data. */
     hid_t access = H5_CHECK(w, H5Pcreate(H5P_FILE_ACCESS));
-    H5_CHECK(w, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+    H5_CHECK(w, h5_without_locks(access));
+    if (writers == H5_ALL_RANKS) {
+        world_barrier();
+        /* Never a Cartesian communicator: with one, Open MPI's OMPIO writes wrong data. */
+        H5_CHECK(w, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+    }
 #if H5_VERSION_GE(1, 10, 2)
     /* The oldest layout that has checksums on its metadata. */
     H5_CHECK(w, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
@@ -65,21 +78,31 @@ struct h5_writer h5_create(const char *path)
     H5_CHECK(w, H5Pset_obj_track_times(creation, false));
 
     errno = 0;
-    writer.file = H5_CHECK(w, H5Fcreate(temporary, H5F_ACC_TRUNC, creation, access));
+    writer.file = H5_CHECK(w, H5Fcreate(temporary.chars, H5F_ACC_TRUNC, creation, access));
     H5_CHECK(w, H5Pclose(creation));
     H5_CHECK(w, H5Pclose(access));
-    free(temporary);
     return writer;
 }
 
-void h5_publish(struct h5_writer *w)
+void h5_reserve(const struct h5_writer *w)
 {
+    hsize_t bytes = 0;
+    H5_CHECK(w, H5Fget_filesize(w->file, &bytes));
+    struct error error;
+    if (world_rank() == 0 && !file_reserve(w->path, (int64_t)bytes, &error)) {
+        file_abandon(w->path);
+        fail("%s", error.message);
+    }
+    world_barrier();
+}
+
+void h5_finish(struct h5_writer *w)
+{
+    errno = 0;
     H5_CHECK(w, H5Fflush(w->file, H5F_SCOPE_GLOBAL));
     H5_CHECK(w, H5Fclose(w->file));
-    world_barrier(); /* a rank that failed never gets here */
-    if (world_rank() == 0)
-        file_publish(w->path);
-    world_barrier();
+    if (w->writers == H5_ALL_RANKS)
+        world_barrier(); /* a rank that failed never gets here */
 }
 
 hid_t h5_dataset(const struct h5_writer *w, const char *name, int rank, const int64_t *shape,
@@ -94,10 +117,11 @@ hid_t h5_dataset(const struct h5_writer *w, const char *name, int rank, const in
     H5_CHECK(w, H5Pset_attr_creation_order(creation, TRACKED));
     H5_CHECK(w, H5Pset_obj_track_times(creation, false));
     H5_CHECK(w, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    H5_CHECK(w, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     if (nan_fill)
         H5_CHECK(w, H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &nan));
     hid_t dataset = H5_CHECK(
-        w, H5Dcreate2(w->file, name, H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+        w, H5Dcreate2(w->file, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     H5_CHECK(w, H5Pclose(creation));
     H5_CHECK(w, H5Sclose(space));
     if (nan_fill)
@@ -108,6 +132,13 @@ hid_t h5_dataset(const struct h5_writer *w, const char *name, int rank, const in
 void h5_close(const struct h5_writer *w, hid_t dataset)
 {
     H5_CHECK(w, H5Dclose(dataset));
+}
+
+int64_t h5_offset(const struct h5_writer *w, hid_t dataset)
+{
+    const haddr_t offset = H5Dget_offset(dataset);
+    h5_check(w, offset == HADDR_UNDEF ? -1 : 0, "H5Dget_offset");
+    return (int64_t)offset;
 }
 
 herr_t h5_select_box(hid_t space, struct box box)
@@ -144,9 +175,11 @@ struct box h5_piece(struct box box, int64_t index)
 void h5_write_box(const struct h5_writer *w, hid_t dataset, struct box box, const double *values)
 {
     hid_t transfer = H5_CHECK(w, H5Pcreate(H5P_DATASET_XFER));
-    H5_CHECK(w, H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    const bool together = w->writers == H5_ALL_RANKS;
+    if (together)
+        H5_CHECK(w, H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
     hid_t in_file = H5_CHECK(w, H5Dget_space(dataset));
-    const int64_t calls = world_max_integer(h5_pieces(box));
+    const int64_t calls = together ? world_max_integer(h5_pieces(box)) : h5_pieces(box);
     for (int64_t call = 0; call < calls; call++) {
         const struct box piece = h5_piece(box, call);
         const hsize_t cells = (hsize_t)max64(1, box_cells(piece));

@@ -1,5 +1,5 @@
-/* One HDF5 file, written by all ranks together and published only when it is whole.
- * Every call is collective, and any failure ends the run. Private to this folder. */
+/* One HDF5 file under its temporary name. Any failure removes it and ends the run. Private to this
+ * folder. */
 #ifndef HALOCLINE_IO_H5_WRITER_H
 #define HALOCLINE_IO_H5_WRITER_H
 
@@ -8,14 +8,29 @@
 
 #include <hdf5.h>
 
-/* Borrows `path`. */
+/* MPI-IO gives no cause for this. */
+#define H5_CUT_SHORT "a write was cut short, as by a full disk or a limit on the size of files"
+
+enum h5_writers {
+    H5_THIS_RANK,
+    H5_ALL_RANKS, /* through MPI-IO; every call is then collective */
+};
+
+/* Borrows `path`, the real name. */
 struct h5_writer {
     const char *path;
+    enum h5_writers writers;
     hid_t file;
 };
 
-struct h5_writer h5_create(const char *path);
-void h5_publish(struct h5_writer *writer);
+struct h5_writer h5_create(const char *path, enum h5_writers writers);
+/* Collective. Takes the disk space for all that has been defined so far. */
+void h5_reserve(const struct h5_writer *writer);
+/* Closes the file, and leaves it under its temporary name. */
+void h5_finish(struct h5_writer *writer);
+
+/* Lustre often has no locks. Negative on failure. */
+herr_t h5_without_locks(hid_t access);
 
 /* Returns `result` unless it is negative. */
 #define H5_CHECK(writer, call) h5_check((writer), (call), #call)
@@ -28,6 +43,8 @@ void h5_last_error(struct error *error);
 hid_t h5_dataset(const struct h5_writer *writer, const char *name, int rank, const int64_t *shape,
                  bool nan_fill);
 void h5_close(const struct h5_writer *writer, hid_t dataset);
+/* Where the values lie in the file, row by row, in bytes. */
+int64_t h5_offset(const struct h5_writer *writer, hid_t dataset);
 
 /* Writes this rank's box, which may be empty, into the last two dimensions, or the only one. */
 void h5_write_box(const struct h5_writer *writer, hid_t dataset, struct box box,

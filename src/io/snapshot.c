@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define AREA_BAND_CELLS (INT64_C(1) << 22)
+#define AXIS_PIECE (INT64_C(1) << 16)
 
 static const struct axis_style {
     const char *name, *bounds, *standard_name, *units, *letter;
@@ -31,17 +31,12 @@ static void attach(const struct h5_writer *w, hid_t dataset, const hid_t *scales
         H5_CHECK(w, H5DSattach_scale(dataset, scales[k], (unsigned)k));
 }
 
-static struct box on_first_rank(int64_t length)
-{
-    return (struct box){0, world_rank() == 0 ? length : 0, 0, 1};
-}
-
 static hid_t write_time(const struct h5_writer *w, const struct snapshot *s)
 {
     const bool dated = s->grid->geometry == GEOMETRY_SPHERE;
     const double time = (s->start_seconds + s->seconds) / (dated ? 86400.0 : 1.0);
     hid_t scale = make_dimension(w, "time", 1);
-    h5_write_box(w, scale, on_first_rank(1), &time);
+    h5_write_box(w, scale, (struct box){0, 1, 0, 1}, &time);
     h5_put_text(w, scale, "standard_name", "time");
     h5_put_text(w, scale, "axis", "T");
     h5_put_text(w, scale, "units",
@@ -57,26 +52,33 @@ static hid_t write_bounds_dimension(const struct h5_writer *w)
 {
     const int64_t two = 2;
     hid_t scale = h5_dataset(w, "bnds", 1, &two, false);
-    h5_write_box(w, scale, on_first_rank(two), (const double[]){0.0, 1.0});
+    h5_write_box(w, scale, (struct box){0, two, 0, 1}, (const double[]){0.0, 1.0});
     H5_CHECK(
         w, H5DSset_scale(scale, "This is a netCDF dimension but not a netCDF variable.         2"));
     return scale;
 }
 
-/* The ranks along the southern and western edges each write their stretch. */
+static void write_coordinates(const struct h5_writer *w, const struct grid *grid, enum axis axis,
+                              hid_t centres, hid_t bounds)
+{
+    double *values = allocate((size_t)min64(AXIS_PIECE, grid->cells[axis]), 2 * sizeof(double));
+    for (int64_t from = 0; from < grid->cells[axis]; from += AXIS_PIECE) {
+        const int64_t count = min64(AXIS_PIECE, grid->cells[axis] - from);
+        for (int64_t k = 0; k < count; k++)
+            values[k] = grid_centre(grid, axis, from + k);
+        h5_write_box(w, centres, (struct box){from, from + count, 0, 1}, values);
+        for (int64_t k = 0; k < 2 * count; k++)
+            values[k] = grid_edge(grid, axis, from + (k + 1) / 2);
+        h5_write_box(w, bounds, (struct box){0, 2, from, from + count}, values);
+    }
+    free(values);
+}
+
 static hid_t write_axis(const struct h5_writer *w, const struct snapshot *s, enum axis axis,
                         hid_t bnds)
 {
     const struct axis_style *style = &styles[s->grid->geometry][axis];
-    const int64_t from = axis == AXIS_X ? s->tile.x0 : s->tile.y0;
-    const int64_t count = axis == AXIS_X ? (s->tile.y0 == 0) * box_width(s->tile)
-                                         : (s->tile.x0 == 0) * box_height(s->tile);
-    double *values = allocate((size_t)count, 2 * sizeof(double));
-
     hid_t scale = make_dimension(w, style->name, s->grid->cells[axis]);
-    for (int64_t k = 0; k < count; k++)
-        values[k] = grid_centre(s->grid, axis, from + k);
-    h5_write_box(w, scale, (struct box){from, from + count, 0, 1}, values);
     h5_put_text(w, scale, "standard_name", style->standard_name);
     h5_put_text(w, scale, "units", style->units);
     h5_put_text(w, scale, "axis", style->letter);
@@ -84,39 +86,21 @@ static hid_t write_axis(const struct h5_writer *w, const struct snapshot *s, enu
 
     hid_t bounds =
         h5_dataset(w, style->bounds, 2, (const int64_t[]){s->grid->cells[axis], 2}, false);
-    for (int64_t k = 0; k < 2 * count; k++)
-        values[k] = grid_edge(s->grid, axis, from + (k + 1) / 2);
-    h5_write_box(w, bounds, (struct box){0, 2, from, from + count}, values);
+    write_coordinates(w, s->grid, axis, scale, bounds);
     attach(w, bounds, (const hid_t[]){scale, bnds}, 2);
     h5_close(w, bounds);
-    free(values);
     return scale;
 }
 
-static void write_area(const struct h5_writer *w, const struct snapshot *s, const int64_t shape[2],
-                       const hid_t scales[2])
+static int64_t define_area(const struct h5_writer *w, const int64_t shape[2], const hid_t scales[2])
 {
     hid_t dataset = h5_dataset(w, "cell_area", 2, shape, false);
-    const int64_t width = box_width(s->tile);
-    const int64_t rows = min64(box_height(s->tile), max64(1, AREA_BAND_CELLS / width));
-    const int64_t bands = world_max_integer(ceil_div(box_height(s->tile), rows));
-    double *values = allocate((size_t)(width * rows), sizeof(double));
-    for (int64_t b = 0; b < bands; b++) {
-        struct box band = s->tile;
-        band.y0 += b * rows;
-        band.y1 = min64(band.y0 + rows, band.y1);
-        for (int64_t j = band.y0; j < band.y1; j++) {
-            const double area = grid_area(s->grid, j);
-            for (int64_t i = band.x0; i < band.x1; i++)
-                values[box_index(band, i, j)] = area;
-        }
-        h5_write_box(w, dataset, band, values);
-    }
-    free(values);
+    const int64_t offset = h5_offset(w, dataset);
     h5_put_text(w, dataset, "standard_name", "cell_area");
     h5_put_text(w, dataset, "units", "m2");
     attach(w, dataset, scales, 2);
     h5_close(w, dataset);
+    return offset;
 }
 
 static void describe_file(const struct h5_writer *w, const struct snapshot *s)
@@ -132,9 +116,9 @@ static void describe_file(const struct h5_writer *w, const struct snapshot *s)
     h5_put_text(w, w->file, "settings", s->settings);
 }
 
-void snapshot_write(const char *path, const struct snapshot *s)
+static struct snapshot_offsets write_frame(const char *path, const struct snapshot *s)
 {
-    struct h5_writer w = h5_create(path);
+    struct h5_writer w = h5_create(path, H5_THIS_RANK);
     describe_file(&w, s);
     hid_t scales[3];
     scales[0] = write_time(&w, s);
@@ -144,17 +128,27 @@ void snapshot_write(const char *path, const struct snapshot *s)
 
     const int64_t shape[] = {1, s->grid->cells[AXIS_Y], s->grid->cells[AXIS_X]};
     hid_t dataset = h5_dataset(&w, s->variable, 3, shape, true);
-    h5_write_box(&w, dataset, s->tile, s->values);
+    struct snapshot_offsets offsets = {.values = h5_offset(&w, dataset)};
     h5_put_text(&w, dataset, "long_name", s->variable);
     if (s->units)
         h5_put_text(&w, dataset, "units", s->units);
     h5_put_text(&w, dataset, "cell_measures", "area: cell_area");
     attach(&w, dataset, scales, 3);
     h5_close(&w, dataset);
-    write_area(&w, s, shape + 1, scales + 1);
+    offsets.area = define_area(&w, shape + 1, scales + 1);
 
     for (int k = 0; k < 3; k++)
         h5_close(&w, scales[k]);
     h5_close(&w, bnds);
-    h5_publish(&w);
+    h5_finish(&w);
+    return offsets;
+}
+
+struct snapshot_offsets snapshot_create(const char *path, const struct snapshot *snapshot)
+{
+    struct snapshot_offsets offsets = {0};
+    if (world_rank() == 0)
+        offsets = write_frame(path, snapshot);
+    world_broadcast(&offsets, sizeof offsets, 0);
+    return offsets;
 }

@@ -1,4 +1,7 @@
-/* Snapshots: HDF5 files that follow the netCDF-4 and CF conventions. */
+/* Snapshots: HDF5 files that follow the netCDF-4 and CF conventions.
+ *
+ * Rank 0 makes the file, under its temporary name, with room for the two large arrays. Each rank
+ * then fills in its tile with plain writes (snapshot_fill.h), and file_publish names the file. */
 #ifndef HALOCLINE_IO_SNAPSHOT_H
 #define HALOCLINE_IO_SNAPSHOT_H
 
@@ -7,8 +10,6 @@
 /* All borrowed. */
 struct snapshot {
     const struct grid *grid;
-    struct box tile;
-    const double *values; /* the tile row by row, NaN where a cell is left out */
     const char *variable;
     const char *units, *parent; /* may be NULL */
     const char *settings;
@@ -17,7 +18,12 @@ struct snapshot {
     double start_seconds; /* from the start of start_year to step 0 */
 };
 
+/* Where the large arrays begin in the file, in bytes. */
+struct snapshot_offsets {
+    int64_t values, area;
+};
+
 /* Collective. */
-void snapshot_write(const char *path, const struct snapshot *snapshot);
+struct snapshot_offsets snapshot_create(const char *path, const struct snapshot *snapshot);
 
 #endif

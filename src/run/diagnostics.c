@@ -43,6 +43,7 @@ void diagnostics_open(struct diagnostics *d, const char *folder)
         free(old);
     }
     file_write(d->path, d->text.chars);
+    d->saved = d->text.length;
 }
 
 void diagnostics_add(struct diagnostics *d, int64_t step, double time, const struct statistics *s)
@@ -51,17 +52,25 @@ void diagnostics_add(struct diagnostics *d, int64_t step, double time, const str
                             s->max, s->mean, s->total);
     if (step > d->last_step) {
         keep_rows(d, row, step, step);
-        file_append(d->path, row);
     } else {
         char *old = start_again(d);
         keep_rows(d, old, 0, step - 1);
         keep_rows(d, row, step, step);
         keep_rows(d, old, step + 1, INT64_MAX);
         if (strcmp(old, d->text.chars) != 0)
-            file_write(d->path, d->text.chars);
+            d->saved = 0;
         free(old);
     }
     free(row);
+}
+
+bool diagnostics_save(struct diagnostics *d, struct error *error)
+{
+    const size_t saved = d->saved;
+    d->saved = d->text.length;
+    if (saved == 0)
+        return file_replace(d->path, d->text.chars, error);
+    return saved == d->text.length || file_append(d->path, d->text.chars + saved, error);
 }
 
 void diagnostics_close(struct diagnostics *d)

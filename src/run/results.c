@@ -16,32 +16,23 @@ void results_open(struct results *results, struct state *state, const struct ori
                                 .origin = origin,
                                 .settings = settings_lines(settings),
                                 .checkpoint_step = origin->resumed ? origin->step : -1};
-    if (world_rank() == 0)
-        diagnostics_open(&results->diagnostics, settings->directory);
+    snapshot_writer_open(&results->snapshots, state);
 }
 
 void results_snapshot(struct results *results)
 {
-    struct state *state = results->state;
+    const struct state *state = results->state;
     const struct plan *plan = state->plan;
-    const double seconds = (double)state->step * plan->dt;
-    char *path = folder_series_path(plan->settings.directory, SERIES_SNAPSHOT, state->step);
-    state_fetch(state);
-    if (!world_any(world_rank() == 0 && file_exists(path)))
-        snapshot_write(path, &(struct snapshot){.grid = plan->model.grid,
-                                                .tile = plan->tile.cells,
-                                                .values = state->host,
-                                                .variable = plan->settings.variable,
-                                                .units = plan->model.units,
-                                                .parent = results->origin->parent,
-                                                .settings = results->settings,
-                                                .step = state->step,
-                                                .start_year = plan->settings.start_year,
-                                                .seconds = seconds,
-                                                .start_seconds = results->origin->start_seconds});
-    if (world_rank() == 0)
-        diagnostics_add(&results->diagnostics, state->step, seconds, &state->statistics);
-    free(path);
+    const struct snapshot snapshot = {.grid = plan->model.grid,
+                                      .variable = plan->settings.variable,
+                                      .units = plan->model.units,
+                                      .parent = results->origin->parent,
+                                      .settings = results->settings,
+                                      .step = state->step,
+                                      .start_year = plan->settings.start_year,
+                                      .seconds = (double)state->step * plan->dt,
+                                      .start_seconds = results->origin->start_seconds};
+    snapshot_writer_begin(&results->snapshots, &snapshot);
 }
 
 void results_checkpoint(struct results *results)
@@ -51,6 +42,7 @@ void results_checkpoint(struct results *results)
     const struct origin *origin = results->origin;
     if (results->checkpoint_step == state->step)
         return;
+    snapshot_writer_wait(&results->snapshots);
     state_fetch(state);
     struct label fields = checksum_text(plan->survey.checksum);
     const struct checkpoint_header header = {
@@ -88,11 +80,18 @@ static void write_summary(const struct results *results, struct timings slowest,
     json_number(&json, "total", statistics->total);
     json_string(&json, "checksum", statistics->checksum.chars);
     json_number(&json, "cell_updates_per_second", rate);
+    json_string(&json, "snapshots",
+                plan->settings.output_every.kind == SPAN_NEVER ? NULL
+                : results->snapshots.in_background             ? "background"
+                                                               : "foreground");
     json_open(&json, "seconds", '{');
     json_number(&json, "total", slowest.total);
     json_number(&json, "setup", slowest.setup);
     json_number(&json, "stepping", slowest.stepping);
     json_number(&json, "output", slowest.output);
+    json_number(&json, "copy_to_host", slowest.copy_to_host);
+    json_number(&json, "waiting_for_disk", slowest.waiting_for_disk);
+    json_number(&json, "after_last_step", slowest.after_last_step);
     json_close(&json, '}');
 
     char *text = report_finish_json(&json, plan);
@@ -106,8 +105,10 @@ double results_finish(struct results *results, struct timings own)
 {
     const struct state *state = results->state;
     const struct settings *settings = &state->plan->settings;
-    const struct timings slowest = {world_max(own.total), world_max(own.setup),
-                                    world_max(own.stepping), world_max(own.output)};
+    const struct timings slowest = {world_max(own.total),          world_max(own.setup),
+                                    world_max(own.stepping),       world_max(own.output),
+                                    world_max(own.copy_to_host),   world_max(own.waiting_for_disk),
+                                    world_max(own.after_last_step)};
     const double updates = (double)box_cells(grid_box(&settings->grid)) *
                            (double)(state->step - results->origin->step);
     const double rate = updates > 0.0 ? updates / slowest.stepping : 0.0;
@@ -126,5 +127,5 @@ double results_finish(struct results *results, struct timings own)
 void results_close(struct results *results)
 {
     free(results->settings);
-    diagnostics_close(&results->diagnostics);
+    snapshot_writer_close(&results->snapshots);
 }

@@ -2,25 +2,28 @@
 #ifndef HALOCLINE_RUN_RESULTS_H
 #define HALOCLINE_RUN_RESULTS_H
 
-#include "run/diagnostics.h"
 #include "run/origin.h"
+#include "run/snapshot_writer.h"
 
 /* Borrows the state and the origin. */
 struct results {
     struct state *state;
     const struct origin *origin;
     char *settings;
-    struct diagnostics diagnostics;
+    struct snapshot_writer snapshots;
     int64_t checkpoint_step; /* of the newest; -1 for none */
 };
 
+/* In seconds. */
 struct timings {
-    double total, setup, stepping, output; /* seconds */
+    double total, setup, stepping, output;
+    double copy_to_host, waiting_for_disk, after_last_step; /* separate parts of `output` */
 };
 
 void results_open(struct results *results, struct state *state, const struct origin *origin);
 
-/* Both leave a file alone that the run already has for this step. */
+/* Both leave a file alone that the run already has for this step. A snapshot is only begun here,
+ * and `snapshots` sees it through; a checkpoint waits for it, and is whole on return. */
 void results_snapshot(struct results *results);
 void results_checkpoint(struct results *results);
 

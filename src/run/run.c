@@ -11,7 +11,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* The ranks meet about this often, in seconds, to show progress and to look at the wall clock. */
+/* The ranks meet about this often, in seconds, to show progress, to look at the wall clock and to
+ * publish a snapshot that has been written. */
 #define STRIDE_SECONDS 0.25
 
 struct loop {
@@ -27,6 +28,18 @@ static bool is_due(struct span every, double dt, int64_t step)
     return step > 0 && schedule_next(every, dt, step - 1) == step;
 }
 
+static void count_output(struct loop *loop, double seconds, bool last)
+{
+    struct timings *timings = &loop->timings;
+    const double copying = loop->state->copy_seconds - timings->copy_to_host;
+    timings->output += seconds;
+    timings->copy_to_host = loop->state->copy_seconds;
+    if (last)
+        timings->after_last_step = seconds - copying;
+    else
+        timings->waiting_for_disk = loop->results.snapshots.waited;
+}
+
 /* The snapshot comes first: a run that is killed in between then still has it after a restart. */
 static void write_what_is_due(struct loop *loop)
 {
@@ -37,6 +50,7 @@ static void write_what_is_due(struct loop *loop)
     const bool last = step == plan->steps;
     const double began = clock_seconds();
 
+    snapshot_writer_progress(&loop->results.snapshots);
     if (snapshots.kind != SPAN_NEVER && (step == 0 || last || is_due(snapshots, plan->dt, step)))
         results_snapshot(&loop->results);
     const bool overdue = checkpoints.kind == SPAN_WALL && step > loop->results.origin->step &&
@@ -46,9 +60,11 @@ static void write_what_is_due(struct loop *loop)
         results_checkpoint(&loop->results);
         loop->last_checkpoint = clock_seconds();
     }
-    if (last)
+    if (last) {
+        snapshot_writer_wait(&loop->results.snapshots);
         state_fetch(loop->state);
-    loop->timings.output += clock_seconds() - began;
+    }
+    count_output(loop, clock_seconds() - began, last);
 }
 
 static void take_stride(struct loop *loop)
@@ -117,6 +133,7 @@ bool run_case(const struct run_request *request, struct error *error)
     struct plan plan;
     struct origin origin = {0};
     bool ok = plan_read_case(&plan, request->case_path, request->overrides, error) &&
+              snapshot_writer_check_environment(error) &&
               origin_inspect(&origin, request->start, &plan.settings, error) &&
               plan_make(&plan, 0, error);
     if (ok) {

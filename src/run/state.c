@@ -1,6 +1,6 @@
 #include "run/state.h"
 
-#include "base/exact_sum.h"
+#include "base/system.h"
 #include "base/world.h"
 #include "io/checkpoint.h"
 #include "model/assemble.h"
@@ -13,8 +13,16 @@
 
 void state_create(struct state *state, struct plan *plan)
 {
-    *state = (struct state){.plan = plan, .host_step = -1};
-    state->host = allocate((size_t)box_cells(plan->tile.cells), sizeof(double));
+    const size_t cells = (size_t)box_cells(plan->tile.cells);
+    const int every = plan->settings.output_every.kind;
+    /* Pinning shortens every copy, but is only worth its own time if there will be many. */
+    *state = (struct state){.plan = plan,
+                            .host_step = -1,
+                            .host_is_pinned = plan->device_kind != DEVICE_CPU &&
+                                              (every == SPAN_STEPS || every == SPAN_TIME)};
+    state->host = state->host_is_pinned ? plan->device->ops->allocate(plan->device, MEMORY_PINNED,
+                                                                      cells * sizeof(double))
+                                        : allocate(cells, sizeof(double));
 }
 
 static struct label place_of(const struct plan *plan, int64_t cell)
@@ -50,6 +58,16 @@ static bool adopt_loaded(struct state *state, const char *path, struct error *er
                      path, place_of(plan, first).chars);
 }
 
+static void keep_row_gain(struct state *state)
+{
+    const struct plan *plan = state->plan;
+    const struct array *gain = &plan->op.term[TERM_GAIN];
+    const struct box rows = {0, 2, 0, box_height(plan->tile.cells)};
+    state->row_gain = allocate((size_t)box_cells(rows), sizeof(double));
+    array_download(gain, plan->device, state->stream, rows, state->row_gain);
+    array_prefetch(gain, plan->device, state->stream, false);
+}
+
 bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error)
 {
     struct plan *plan = state->plan;
@@ -69,6 +87,8 @@ bool state_start(struct state *state, const char *loaded_from, int64_t step, str
         (loaded_from && !adopt_loaded(state, loaded_from, error)))
         return false;
 
+    if (!plan->op.kind.by_cell[TERM_GAIN])
+        keep_row_gain(state);
     state->stepper = stepper_create(device, &plan->op, &plan->tile, plan->stepping);
     const struct array *array = stepper_state(state->stepper);
     array_upload(array, device, state->stream, tile_extent(&plan->tile, 0), state->host);
@@ -83,104 +103,119 @@ void state_advance(struct state *state, int64_t steps)
     state->step += steps;
 }
 
-struct tally {
-    double min, max;
-    int64_t first_not_finite;
-    struct exact_sum area, weighted, heat;
-};
-
-static struct tally empty_tally(void)
-{
-    return (struct tally){.min = INFINITY, .max = -INFINITY, .first_not_finite = INT64_MAX};
-}
-
-/* Also puts the row into the form that files have. dt / gain is C x area, as the scheme has it. */
-static void tally_row(struct state *state, int64_t j, const double *gain, struct tally *tally)
+static struct tally_row row_of(const struct state *state, int64_t j)
 {
     const struct plan *plan = state->plan;
     const int64_t width = box_width(plan->tile.cells);
-    const double area = grid_area(plan->model.grid, plan->tile.cells.y0 + j);
-    const bool by_cell = plan->op.kind.by_cell[TERM_GAIN];
-    double *row = state->host + j * width;
-    for (int64_t i = 0; i < width; i++) {
-        if (plan->op.in_use && !plan->op.in_use[j * width + i]) {
-            row[i] = NAN;
-            continue;
+    return (struct tally_row){.values = state->host + j * width,
+                              .in_use = plan->op.in_use ? plan->op.in_use + j * width : NULL,
+                              .count = width,
+                              .first = global_index(plan, 0, j),
+                              .area = grid_area(plan->model.grid, plan->tile.cells.y0 + j),
+                              .capacity =
+                                  state->row_gain ? plan->dt / state->row_gain[2 * j] : 0.0};
+}
+
+/* Only the heat if the band's `gain` is given; else all the rest. */
+static void tally_band(struct state *state, struct box band, const double *gain, int threads)
+{
+    (void)threads; /* without OpenMP */
+#pragma omp parallel if (threads > 1 && box_cells(band) > 16384)
+    {
+        struct tally part = tally_empty();
+#pragma omp for nowait
+        for (int64_t j = band.y0; j < band.y1; j++) {
+            const struct tally_row row = row_of(state, j);
+            if (gain)
+                tally_add_heat(&part, &row, state->plan->dt, gain + box_index(band, 0, j));
+            else
+                tally_add_row(&part, &row);
         }
-        const double u = row[i] += 0.0;
-        if (!isfinite(u))
-            tally->first_not_finite = min64(tally->first_not_finite, global_index(plan, i, j));
-        tally->min = u < tally->min ? u : tally->min;
-        tally->max = u > tally->max ? u : tally->max;
-        exact_sum_add(&tally->area, area);
-        exact_sum_add(&tally->weighted, area * u);
-        exact_sum_add(&tally->heat, plan->dt / gain[by_cell ? i : 0] * u);
+#pragma omp critical(tally)
+        tally_merge(&state->tally, &part);
     }
 }
 
-static void tally_tile(struct state *state, struct tally *all)
+static void download(struct state *state, const struct array *array, struct box box, double *host)
+{
+    const double began = clock_seconds();
+    array_download(array, state->plan->device, state->stream, box, host);
+    state->copy_seconds += clock_seconds() - began;
+}
+
+/* A gain for each cell is only on the device, out of a worker's reach, and would take a second
+ * tile on the host. */
+static void tally_heat_by_cell(struct state *state)
 {
     const struct plan *plan = state->plan;
     const struct box own = tile_extent(&plan->tile, 0);
-    const int64_t columns = plan->op.kind.by_cell[TERM_GAIN] ? own.x1 : 2;
-    const int64_t rows = min64(own.y1, max64(1, BAND_CELLS / columns));
-    double *gain = allocate((size_t)(columns * rows), sizeof(double));
-    for (int64_t y0 = 0; y0 < own.y1; y0 += rows) {
-        const struct box band = {0, columns, y0, min64(y0 + rows, own.y1)};
-        array_download(&plan->op.term[TERM_GAIN], plan->device, state->stream, band, gain);
-#pragma omp parallel if (box_cells(own) > 16384)
-        {
-            struct tally part = empty_tally();
-#pragma omp for nowait
-            for (int64_t j = band.y0; j < band.y1; j++)
-                tally_row(state, j, gain + box_index(band, 0, j), &part);
-#pragma omp critical
-            {
-                all->min = fmin(all->min, part.min);
-                all->max = fmax(all->max, part.max);
-                all->first_not_finite = min64(all->first_not_finite, part.first_not_finite);
-                exact_sum_merge(&all->area, &part.area);
-                exact_sum_merge(&all->weighted, &part.weighted);
-                exact_sum_merge(&all->heat, &part.heat);
-            }
-        }
+    const int64_t rows = min64(own.y1, max64(1, BAND_CELLS / own.x1));
+    double *gain = allocate((size_t)(own.x1 * rows), sizeof(double));
+    for (int64_t b = 0; b < box_blocks(own, own.x1, rows); b++) {
+        const struct box band = box_block(own, own.x1, rows, b);
+        download(state, &plan->op.term[TERM_GAIN], band, gain);
+        tally_band(state, band, gain, world_threads());
     }
     free(gain);
+    array_prefetch(&plan->op.term[TERM_GAIN], plan->device, state->stream, false);
+    plan->device->ops->synchronize(plan->device);
+}
+
+void state_copy_to_host(struct state *state)
+{
+    const struct plan *plan = state->plan;
+    struct device *device = plan->device;
+    const struct array *array = stepper_state(state->stepper);
+    const double began = clock_seconds();
+
+    /* No kernel on any stream may still be writing what goes into a file. */
+    device->ops->synchronize(device);
+    array_prefetch(array, device, state->stream, true);
+    array_download(array, device, state->stream, tile_extent(&plan->tile, 0), state->host);
+    array_prefetch(array, device, state->stream, false);
+    device->ops->synchronize(device);
+    state->copy_seconds += clock_seconds() - began;
+
+    state->host_step = -1;
+    state->tally = tally_empty();
+    if (!state->row_gain)
+        tally_heat_by_cell(state);
+}
+
+void state_tally(struct state *state, int threads)
+{
+    tally_band(state, tile_extent(&state->plan->tile, 0), NULL, threads);
+}
+
+bool state_conclude(struct state *state, int64_t copied_step, struct error *error)
+{
+    struct tally *tally = &state->tally;
+    tally_over_ranks(tally);
+    if (tally->first_not_finite < INT64_MAX)
+        return error_set(error,
+                         "by step %" PRId64
+                         " the %s is no longer finite, such as at %s; earlier results are intact",
+                         copied_step, state->plan->settings.variable,
+                         place_of(state->plan, tally->first_not_finite).chars);
+    state->statistics = (struct statistics){.min = tally->min,
+                                            .max = tally->max,
+                                            .mean = exact_sum_value(&tally->weighted) /
+                                                    exact_sum_value(&tally->area),
+                                            .total = exact_sum_value(&tally->heat),
+                                            .checksum = checksum_text(tally->checksum)};
+    state->host_step = copied_step;
+    return true;
 }
 
 void state_fetch(struct state *state)
 {
     if (state->host_step == state->step)
         return;
-    const struct plan *plan = state->plan;
-    struct device *device = plan->device;
-    const struct array *array = stepper_state(state->stepper);
-
-    /* No kernel on any stream may still be writing what goes into a file. */
-    device->ops->synchronize(device);
-    array_prefetch(array, device, state->stream, true);
-    array_download(array, device, state->stream, tile_extent(&plan->tile, 0), state->host);
-    struct tally tally = empty_tally();
-    tally_tile(state, &tally);
-    array_prefetch(array, device, state->stream, false);
-    array_prefetch(&plan->op.term[TERM_GAIN], device, state->stream, false);
-    device->ops->synchronize(device);
-
-    const int64_t bad = world_min_integer(tally.first_not_finite);
-    if (bad < INT64_MAX)
-        fail("by step %" PRId64
-             " the %s is no longer finite, such as at %s; earlier results are intact",
-             state->step, plan->settings.variable, place_of(plan, bad).chars);
-    exact_sum_over_ranks(&tally.area);
-    exact_sum_over_ranks(&tally.weighted);
-    exact_sum_over_ranks(&tally.heat);
-    struct statistics *s = &state->statistics;
-    s->min = world_min(tally.min);
-    s->max = world_max(tally.max);
-    s->mean = exact_sum_value(&tally.weighted) / exact_sum_value(&tally.area);
-    s->total = exact_sum_value(&tally.heat);
-    s->checksum = state_checksum(plan->model.grid->cells[AXIS_X], plan->tile.cells, state->host);
-    state->host_step = state->step;
+    state_copy_to_host(state);
+    state_tally(state, world_threads());
+    struct error error;
+    if (!state_conclude(state, state->step, &error))
+        fail("%s", error.message);
 }
 
 void state_destroy(struct state *state)
@@ -191,5 +226,9 @@ void state_destroy(struct state *state)
     operator_release(&plan->op, plan->device);
     if (state->stream)
         plan->device->ops->stream_destroy(plan->device, state->stream);
-    free(state->host);
+    if (state->host_is_pinned)
+        plan->device->ops->release(plan->device, MEMORY_PINNED, state->host);
+    else
+        free(state->host);
+    free(state->row_gain);
 }

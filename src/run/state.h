@@ -3,6 +3,7 @@
 #define HALOCLINE_RUN_STATE_H
 
 #include "run/plan.h"
+#include "run/tally.h"
 
 struct statistics {
     double min, max, mean, total;
@@ -19,6 +20,11 @@ struct state {
     double *host;      /* the tile row by row, NaN where a cell is left out */
     int64_t host_step; /* the step that `host` and `statistics` show; -1 for none */
     struct statistics statistics;
+
+    bool host_is_pinned;
+    double *row_gain;    /* twice for each row; NULL if the gain varies along rows */
+    struct tally tally;  /* of `host`, on its way to `statistics` */
+    double copy_seconds; /* spent on copies to the host */
 };
 
 /* Allocates only the host's copy. */
@@ -34,6 +40,13 @@ void state_advance(struct state *state, int64_t steps);
 
 /* Brings `host` and `statistics` up to date. Ends the run if a value is no longer finite. */
 void state_fetch(struct state *state);
+
+/* The three stages of state_fetch. The state may advance after the first. The second is not
+ * collective, and a worker may call it with one thread. The third is false for a state that is not
+ * finite. */
+void state_copy_to_host(struct state *state);
+void state_tally(struct state *state, int threads);
+bool state_conclude(struct state *state, int64_t copied_step, struct error *error);
 
 void state_destroy(struct state *state);
 

@@ -93,6 +93,49 @@ static void what_is_not_finite_is_not_hidden(void **state)
     assert_true(isnan(exact_sum_value(&good)));
 }
 
+/* Takes the terms away again one by one, which leaves exactly nothing if no bit was lost. */
+static void assert_all_at_once_is_exact(const double *terms)
+{
+    double copy[TERMS];
+    memcpy(copy, terms, sizeof copy);
+    struct exact_sum sum = {0};
+    exact_sum_add_all(&sum, copy, TERMS);
+    for (int k = 0; k < TERMS; k++)
+        exact_sum_add(&sum, -terms[k]);
+    assert_true(exact_sum_value(&sum) == 0.0);
+}
+
+static void adding_all_at_once_loses_nothing(void **state)
+{
+    (void)state;
+    double terms[TERMS];
+    for (int k = 0; k < TERMS; k++)
+        terms[k] = random_term(k);
+    assert_all_at_once_is_exact(terms);
+    for (int exponent = -1074; exponent < 1024; exponent++)
+        for (int spread = 1; spread < 200; spread *= 12) {
+            for (int k = 0; k < TERMS; k++) {
+                const double nearly_two = 2.0 - 0x1p-52 * (double)(1 + (hash_mix(k + 1U) >> 24));
+                terms[k] = ldexp(exponent % 2 ? nearly_two : -nearly_two, exponent - k % spread);
+            }
+            assert_all_at_once_is_exact(terms);
+        }
+
+    struct exact_sum sum = {0};
+    exact_sum_add_all(&sum, (double[]){1.0, NAN, 2.0}, 3);
+    assert_true(isnan(exact_sum_value(&sum)));
+}
+
+static void copies_add_up_exactly(void **state)
+{
+    (void)state;
+    struct exact_sum sum = {0};
+    exact_sum_add_copies(&sum, 0.1, TERMS + 1);
+    for (int k = 0; k < TERMS; k++)
+        exact_sum_add(&sum, -0.1);
+    assert_true(exact_sum_value(&sum) == 0.1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +143,8 @@ int main(void)
         cmocka_unit_test(small_terms_survive_large_ones),
         cmocka_unit_test(many_terms_do_not_drift),
         cmocka_unit_test(order_and_grouping_do_not_matter),
+        cmocka_unit_test(adding_all_at_once_loses_nothing),
+        cmocka_unit_test(copies_add_up_exactly),
         cmocka_unit_test(what_is_not_finite_is_not_hidden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,48 @@
+#include "run/worker.h"
+
+#include <sched.h>
+#include <string.h>
+
+static void *run_job(void *argument)
+{
+    struct worker *worker = argument;
+    worker->ok = worker->job(worker->argument, &worker->error);
+    atomic_store(&worker->busy, false);
+    return NULL;
+}
+
+void worker_start(struct worker *worker, worker_job *job, void *argument)
+{
+    worker->job = job;
+    worker->argument = argument;
+    worker->started = true;
+    atomic_store(&worker->busy, true);
+    const int cause = pthread_create(&worker->thread, NULL, run_job, worker);
+    if (cause != 0)
+        fail("cannot start a thread for the output: %s", strerror(cause));
+}
+
+bool worker_is_busy(struct worker *worker)
+{
+    return atomic_load(&worker->busy);
+}
+
+bool worker_collect(struct worker *worker, struct error *error)
+{
+    if (!worker->started)
+        return true;
+    const int cause = pthread_join(worker->thread, NULL);
+    if (cause != 0)
+        fail("cannot wait for the output thread: %s", strerror(cause));
+    worker->started = false;
+    if (!worker->ok)
+        *error = worker->error;
+    return worker->ok;
+}
+
+bool worker_has_a_core(void)
+{
+    cpu_set_t mask;
+    CPU_ZERO(&mask);
+    return sched_getaffinity(0, sizeof mask, &mask) != 0 || CPU_COUNT(&mask) > 1;
+}
