@@ -1,13 +1,15 @@
 #include "config/formula.h"
 
 #include "base/threads.h"
+#include "base/wide_loops.h"
 #include "config/formula_plan.h"
+#include "config/formula_rows.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* A thread takes a block at a time. Its work on columns and rows is then about 1% of the whole. */
-#define BLOCK_WIDTH 256
+#define BLOCK_WIDTH ROW_CELLS
 #define BLOCK_HEIGHT 256
 /* Doubles after a thread's slots, so that no other's share their cache line. */
 #define PADDING 16
@@ -15,7 +17,8 @@
 /* One thread's own copy of what evaluation changes. */
 struct worker {
     double *slots;
-    double *columns; /* for each column of a block, the values of the carried slots */
+    double *columns;              /* for each carried slot, its values in the columns of a block */
+    struct row_operand *operands; /* of each slot */
     void *parsers[STAGES];
     bool started;
 };
@@ -30,6 +33,7 @@ struct formula {
     struct plan plan;
     struct slot_list carried; /* those of STAGE_COLUMN that a cell needs */
     struct slot_list data;
+    struct row_program rows;
     struct worker *workers;
     int worker_count;
 };
@@ -65,6 +69,8 @@ static void add_workers(struct formula *formula, int count)
         formula->workers[formula->worker_count] = (struct worker){
             .slots = allocate((size_t)formula->plan.slot_count + PADDING, sizeof(double)),
             .columns = allocate((size_t)formula->carried.count * BLOCK_WIDTH, sizeof(double)),
+            .operands =
+                allocate((size_t)formula->plan.slot_count + PADDING, sizeof(struct row_operand)),
         };
 }
 
@@ -111,6 +117,10 @@ struct formula *formula_compile(const char *text, const struct grid *grid,
     tokens_free(tokens);
     if (ok) {
         list_slots(formula);
+        const struct plan *plan = &formula->plan;
+        formula->rows =
+            row_program_make(plan->programs[STAGE_CELL] ? plan->programs[STAGE_CELL]
+                                                        : label_format("_%d", plan->result).chars);
         add_workers(formula, 1);
         if (start_worker(formula, &formula->workers[0], error))
             return formula;
@@ -128,8 +138,10 @@ void formula_free(struct formula *formula)
             parser_free(formula->workers[k].parsers[stage]);
         free(formula->workers[k].slots);
         free(formula->workers[k].columns);
+        free(formula->workers[k].operands);
     }
     formula_plan_free(&formula->plan);
+    row_program_free(&formula->rows);
     free(formula->workers);
     free(formula->carried.slots);
     free(formula->data.slots);
@@ -144,6 +156,11 @@ bool formula_uses_data(const struct formula *formula, int data_index)
     return false;
 }
 
+bool formula_has_points(const struct formula *formula)
+{
+    return formula->plan.point_count > 0;
+}
+
 int formula_sole_data(const struct formula *formula)
 {
     return formula->plan.result < 0 ? -1 : formula->plan.slots[formula->plan.result].data;
@@ -156,49 +173,69 @@ bool formula_may_vary(const struct formula *formula, enum axis axis)
 
 static double finite_or_infinity(double value)
 {
-    return isfinite(value) ? value : INFINITY;
+    return fabs(value) < INFINITY ? value : INFINITY;
 }
 
 static void evaluate_columns(const struct formula *formula, const struct worker *worker,
                              const struct formula_window *window, struct box block)
 {
-    double *kept = worker->columns;
     for (int64_t i = block.x0; i < block.x1; i++) {
         worker->slots[SLOT_X] = window->x[i];
         worker->slots[SLOT_COLUMN] = (double)window->column[i];
         if (worker->parsers[STAGE_COLUMN])
             parser_run(worker->parsers[STAGE_COLUMN]);
         for (int k = 0; k < formula->carried.count; k++)
-            *kept++ = worker->slots[formula->carried.slots[k]];
+            worker->columns[(int64_t)k * BLOCK_WIDTH + i - block.x0] =
+                worker->slots[formula->carried.slots[k]];
     }
 }
 
-/* `count` cells of one row, from place `first` in the window's arrays. */
-static void evaluate_cells(const struct formula *formula, const struct worker *worker,
-                           const double *const *data, int64_t first, int64_t count, double *values)
+/* Points the operands at one row's values, from place `first` in the window's arrays. */
+static void find_operands(const struct formula *formula, const struct worker *worker,
+                          const double *const *data, int64_t first)
 {
     const struct plan *plan = &formula->plan;
-    const double *kept = worker->columns;
-    double *slots = worker->slots;
-    void *parser = worker->parsers[STAGE_CELL];
-    for (int64_t at = first; at < first + count; at++) {
-        for (int k = 0; k < formula->carried.count; k++)
-            slots[formula->carried.slots[k]] = *kept++;
-        bool missing = false;
-        for (int k = 0; k < formula->data.count; k++) {
-            int slot = formula->data.slots[k];
-            slots[slot] = data[plan->slots[slot].data][at];
-            missing |= isnan(slots[slot]) != 0;
+    for (int slot = 0; slot < plan->slot_count; slot++) {
+        const int name = plan->slots[slot].data;
+        worker->operands[slot] =
+            (struct row_operand){name < 0 ? NULL : data[name] + first, worker->slots[slot]};
+    }
+    for (int k = 0; k < formula->carried.count; k++)
+        worker->operands[formula->carried.slots[k]].cells =
+            worker->columns + (int64_t)k * BLOCK_WIDTH;
+}
+
+static void load_slots(const struct worker *worker, struct slot_list list, int64_t i)
+{
+    for (int k = 0; k < list.count; k++)
+        worker->slots[list.slots[k]] = worker->operands[list.slots[k]].cells[i];
+}
+
+WIDE_LOOPS static void evaluate_cells(const struct formula *formula, const struct worker *worker,
+                                      int64_t count, double *values)
+{
+    if (formula->rows.steps)
+        row_program_run(&formula->rows, worker->operands, count, values);
+    else
+        for (int64_t i = 0; i < count; i++) {
+            load_slots(worker, formula->carried, i);
+            load_slots(worker, formula->data, i);
+            values[i] = parser_run(worker->parsers[STAGE_CELL]);
         }
-        values[at] =
-            missing ? NAN : finite_or_infinity(parser ? parser_run(parser) : slots[plan->result]);
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++)
+        values[i] = finite_or_infinity(values[i]);
+    for (int k = 0; k < formula->data.count; k++) {
+        const double *data = worker->operands[formula->data.slots[k]].cells;
+        for (int64_t i = 0; i < count; i++)
+            if (isnan(data[i]))
+                values[i] = NAN;
     }
 }
 
 static void evaluate_block(const struct formula *formula, const struct worker *worker,
                            const struct formula_window *window, struct box block, double *values)
 {
-    const struct plan *plan = &formula->plan;
     int64_t width = box_width(block);
     if (formula->carried.count > 0)
         evaluate_columns(formula, worker, window, block);
@@ -208,13 +245,11 @@ static void evaluate_block(const struct formula *formula, const struct worker *w
         worker->slots[SLOT_ROW] = (double)window->row[j];
         if (worker->parsers[STAGE_ROW])
             parser_run(worker->parsers[STAGE_ROW]);
-        if (plan->stage == STAGE_CELL) {
-            evaluate_cells(formula, worker, window->data, first, width, values);
-        } else if (plan->stage == STAGE_COLUMN) {
-            for (int64_t i = 0; i < width; i++)
-                values[first + i] = finite_or_infinity(worker->columns[i]);
+        if (formula_may_vary(formula, AXIS_X)) {
+            find_operands(formula, worker, window->data, first);
+            evaluate_cells(formula, worker, width, values + first);
         } else {
-            double value = finite_or_infinity(worker->slots[plan->result]);
+            double value = finite_or_infinity(worker->slots[formula->plan.result]);
             for (int64_t i = 0; i < width; i++)
                 values[first + i] = value;
         }

@@ -14,6 +14,7 @@ struct formula *formula_compile(const char *text, const struct grid *grid,
 void formula_free(struct formula *formula);
 
 bool formula_uses_data(const struct formula *formula, int data_index);
+bool formula_has_points(const struct formula *formula);
 /* The index of the data name, if the formula is nothing but that name; else -1. */
 int formula_sole_data(const struct formula *formula);
 /* False if the text alone shows that the value is the same all along that axis. */

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Boxes in this file are in global indices, and shifted only for the upload. */
 struct assembler {
@@ -21,18 +22,30 @@ static void upload(const struct assembler *a, const struct array *array, struct 
     array_upload(array, a->job.device, a->job.stream, box_shift(box, -tile.x0, -tile.y0), host);
 }
 
-static inline double term_at(const struct sample *s, enum term term, double dt, int64_t i,
-                             int64_t j)
+static void find_term(const struct assembler *a, enum term term, struct span_of_cells span,
+                      double *values)
 {
-    if (term == TERM_WEST || term == TERM_SOUTH)
-        return sample_conductance(s, term == TERM_WEST ? WEST : SOUTH, i, j);
-    if (!sample_in_use(s, i, j))
-        return 0.0;
-    const double capacity = sample_field(s, FIELD_CAPACITY, i, j);
-    if (term == TERM_GAIN)
-        return dt / (capacity * sample_area(s, j));
-    return dt * sample_field(s, term == TERM_SOURCE ? FIELD_SOURCE : FIELD_DAMPING, i, j) /
-           capacity;
+    const struct sample *s = &a->sample;
+    if (term == TERM_WEST || term == TERM_SOUTH) {
+        sample_conductances(s, term == TERM_WEST ? WEST : SOUTH, span, values);
+        return;
+    }
+    const double dt = a->job.dt;
+    double room[2][SPAN_CELLS];
+    const double *capacity = sample_span(s, FIELD_CAPACITY, span, room[0]);
+    if (term == TERM_GAIN) {
+        const double area = sample_area(s, span.j);
+#pragma omp simd
+        for (int64_t k = 0; k < span.count; k++)
+            values[k] = dt / (capacity[k] * area);
+    } else {
+        const double *rate =
+            sample_span(s, term == TERM_SOURCE ? FIELD_SOURCE : FIELD_DAMPING, span, room[1]);
+#pragma omp simd
+        for (int64_t k = 0; k < span.count; k++)
+            values[k] = dt * rate[k] / capacity[k];
+    }
+    sample_zero_left_out(s, span, values);
 }
 
 static void fill_by_cell(struct assembler *a, enum term term, struct box block)
@@ -40,18 +53,26 @@ static void fill_by_cell(struct assembler *a, enum term term, struct box block)
     double *values = a->scratch;
 #pragma omp parallel for if (box_cells(block) > 16384)
     for (int64_t j = block.y0; j < block.y1; j++)
-        for (int64_t i = block.x0; i < block.x1; i++)
-            values[box_index(block, i, j)] = term_at(&a->sample, term, a->job.dt, i, j);
+        for (int64_t i = block.x0; i < block.x1; i += SPAN_CELLS)
+            find_term(a, term, span_from(i, j, block.x1), values + box_index(block, i, j));
     upload(a, &a->job.op->term[term], block, values);
 }
 
 /* All cells of a row agree on such a term, but for those where it is switched off. */
 static void fill_by_row(struct assembler *a, enum term term, struct box block)
 {
+#pragma omp parallel for if (box_cells(block) > 16384)
     for (int64_t j = block.y0; j < block.y1; j++) {
         double *pair = a->of_row[term] + 2 * (j - a->extent.y0);
-        for (int64_t i = block.x0; pair[0] == 0.0 && i < block.x1; i++)
-            pair[0] = pair[1] = term_at(&a->sample, term, a->job.dt, i, j);
+        double found = pair[0];
+        for (int64_t i = block.x0; found == 0.0 && i < block.x1; i += SPAN_CELLS) {
+            const struct span_of_cells span = span_from(i, j, block.x1);
+            double values[SPAN_CELLS];
+            find_term(a, term, span, values);
+            for (int64_t k = 0; found == 0.0 && k < span.count; k++)
+                found = values[k];
+        }
+        pair[0] = pair[1] = found;
     }
 }
 
@@ -68,13 +89,17 @@ static void fill_faces(struct assembler *a, struct box block)
         return;
     uint8_t *faces = a->scratch;
 #pragma omp parallel for if (box_cells(block) > 16384)
-    for (int64_t j = block.y0; j < block.y1; j++)
-        for (int64_t i = block.x0; i < block.x1; i++) {
-            const bool here = sample_in_use(s, i, j);
-            faces[box_index(block, i, j)] =
-                (here && sample_in_use(s, i - 1, j) ? WEST_FACE_OPEN : 0) |
-                (!masked || (here && sample_in_use(s, i, j - 1)) ? SOUTH_FACE_OPEN : 0);
-        }
+    for (int64_t j = block.y0; j < block.y1; j++) {
+        const uint8_t *here = s->in_use + box_index(s->box, block.x0, j);
+        const uint8_t *south = here - box_width(s->box);
+        uint8_t *row = faces + box_index(block, block.x0, j);
+        const int always = masked ? 0 : SOUTH_FACE_OPEN;
+        const int64_t width = box_width(block);
+#pragma omp simd
+        for (int64_t k = 0; k < width; k++)
+            row[k] = (uint8_t)((here[k] & here[k - 1]) * WEST_FACE_OPEN |
+                               (here[k] & south[k]) * SOUTH_FACE_OPEN | always);
+    }
     upload(a, &a->job.op->faces, block, faces);
 }
 
@@ -116,16 +141,24 @@ static void fill_initial(struct assembler *a, struct box block)
 {
     const struct box tile = a->job.tile->cells;
     const struct box own = box_overlap(block, tile);
+    if (box_is_empty(own))
+        return;
+    const struct sample *s = &a->sample;
 #pragma omp parallel for if (box_cells(own) > 16384)
-    for (int64_t j = own.y0; j < own.y1; j++)
-        for (int64_t i = own.x0; i < own.x1; i++) {
-            const bool in_use = sample_in_use(&a->sample, i, j);
-            if (a->job.initial)
-                a->job.initial[box_index(tile, i, j)] =
-                    in_use ? sample_field(&a->sample, FIELD_INITIAL, i, j) : 0.0;
-            if (a->job.op->in_use)
-                a->job.op->in_use[box_index(tile, i, j)] = in_use;
+    for (int64_t j = own.y0; j < own.y1; j++) {
+        const struct span_of_cells row = {own.x0, j, box_width(own)};
+        const int64_t first = box_index(tile, own.x0, j);
+        if (a->job.initial) {
+            double *initial = a->job.initial + first;
+            const double *values = sample_span(s, FIELD_INITIAL, row, initial);
+            if (values != initial)
+                memcpy(initial, values, (size_t)row.count * sizeof(double));
+            sample_zero_left_out(s, row, initial);
         }
+        if (a->job.op->in_use)
+            memcpy(a->job.op->in_use + first, s->in_use + box_index(s->box, own.x0, j),
+                   (size_t)row.count);
+    }
 }
 
 static void fill_block(struct assembler *a, struct box block)

@@ -1,5 +1,7 @@
 #include "model/sample.h"
 
+#include "base/wide_loops.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,9 @@ void sample_create(struct sample *s, const struct model *model, struct box area)
     for (int f = 0; f < FORMULAS; f++)
         s->value[f] = allocate(f < FIELDS && s->by_cell[f] ? cells : longer, sizeof(double));
     s->in_use = allocate(cells, 1);
-    s->points = allocate(cells, 1);
+    for (int f = 0; f < FIELDS && !s->points; f++)
+        if (formula_has_points(model->formula[f]))
+            s->points = allocate(cells, 1);
     for (int axis = 0; axis < AXES; axis++) {
         s->index[axis] = allocate(side[axis], sizeof(int64_t));
         s->centre[axis] = allocate(side[axis], sizeof(double));
@@ -114,10 +118,10 @@ static bool evaluate(struct sample *s, int f, const struct formula_window *windo
 static bool evaluate_field(struct sample *s, int f, struct error *error)
 {
     struct formula_window window = window_of(s);
-    if (!s->by_cell[f]) {
+    if (!s->by_cell[f])
         window.width = 1;
+    if (!formula_has_points(s->model->formula[f]))
         return evaluate(s, f, &window, NULL, error);
-    }
     /* in_use is not yet filled, so it serves as scratch space. */
     const size_t cells = (size_t)box_cells(s->box);
     memset(s->in_use, 0, cells);
@@ -149,20 +153,40 @@ static bool evaluate_wall(struct sample *s, enum side side, struct box cells, st
     return evaluate(s, FIELDS + (int)side, &window, NULL, error);
 }
 
-static void mark_cells_in_use(struct sample *s)
+/* Only data can be missing. */
+static bool may_be_missing(const struct model *model, int field)
+{
+    for (int d = 0; d < model->settings->data_count; d++)
+        if (formula_uses_data(model->formula[field], d))
+            return true;
+    return false;
+}
+
+static void mark_row(struct sample *s, int64_t j)
 {
     const struct grid *grid = s->model->grid;
-    const struct box box = s->box;
-    const int64_t x0 = grid->periodic[AXIS_X] ? box.x0 : 0;
-    const int64_t x1 = grid->periodic[AXIS_X] ? box.x1 : grid->cells[AXIS_X];
-#pragma omp parallel for if (box_cells(box) > 16384)
-    for (int64_t j = box.y0; j < box.y1; j++) {
-        const bool row_exists = grid_wrap(grid, AXIS_Y, j) >= 0;
-        for (int64_t i = box.x0; i < box.x1; i++)
-            s->in_use[box_index(box, i, j)] = row_exists && i >= x0 && i < x1 &&
-                                              sample_field(s, FIELD_MASK, i, j) >= 0.5 &&
-                                              !isnan(sample_field(s, FIELD_INITIAL, i, j));
-    }
+    const int64_t width = box_width(s->box);
+    const int64_t first = box_index(s->box, s->box.x0, j);
+    uint8_t *in_use = s->in_use + first;
+    const bool open = grid_wrap(grid, AXIS_Y, j) >= 0 &&
+                      (s->by_cell[FIELD_MASK] || sample_field(s, FIELD_MASK, s->box.x0, j) >= 0.5);
+    memset(in_use, open, (size_t)width);
+    if (!open)
+        return;
+    const double *mask = s->value[FIELD_MASK];
+    if (s->by_cell[FIELD_MASK])
+        for (int64_t k = 0; k < width; k++)
+            in_use[k] = mask[first + k] >= 0.5;
+    const double *initial = s->value[FIELD_INITIAL];
+    if (may_be_missing(s->model, FIELD_INITIAL))
+        for (int64_t k = 0; k < width; k++)
+            in_use[k] &= !isnan(initial[first + k]);
+    if (grid->periodic[AXIS_X])
+        return;
+    for (int64_t i = s->box.x0; i < min64(0, s->box.x1); i++)
+        in_use[i - s->box.x0] = false;
+    for (int64_t i = max64(grid->cells[AXIS_X], s->box.x0); i < s->box.x1; i++)
+        in_use[i - s->box.x0] = false;
 }
 
 bool sample_fill(struct sample *s, struct box block, struct error *error)
@@ -179,7 +203,8 @@ bool sample_fill(struct sample *s, struct box block, struct error *error)
                            s->index[AXIS_Y], box_height(s->box), s->data[d], error))
             return model_blame_data(model, d, error);
 
-    memset(s->points, 0, (size_t)box_cells(s->box));
+    if (s->points)
+        memset(s->points, 0, (size_t)box_cells(s->box));
     for (int f = 0; f < FIELDS; f++)
         if (!evaluate_field(s, f, error))
             return false;
@@ -189,6 +214,58 @@ bool sample_fill(struct sample *s, struct box block, struct error *error)
             !evaluate_wall(s, side, cells, error))
             return false;
     }
-    mark_cells_in_use(s);
+#pragma omp parallel for if (box_cells(s->box) > 16384)
+    for (int64_t j = s->box.y0; j < s->box.y1; j++)
+        mark_row(s, j);
     return true;
+}
+
+const double *sample_span(const struct sample *s, int field, struct span_of_cells span,
+                          double *room)
+{
+    if (s->by_cell[field])
+        return s->value[field] + box_index(s->box, span.i, span.j);
+    const double value = sample_field(s, field, span.i, span.j);
+#pragma omp simd
+    for (int64_t k = 0; k < span.count; k++)
+        room[k] = value;
+    return room;
+}
+
+void sample_zero_left_out(const struct sample *s, struct span_of_cells span, double *values)
+{
+    const uint8_t *in_use = s->in_use + box_index(s->box, span.i, span.j);
+    if (memchr(in_use, 0, (size_t)span.count))
+        for (int64_t k = 0; k < span.count; k++)
+            if (!in_use[k])
+                values[k] = 0.0;
+}
+
+/* That of equal values could be 0 / 0. In two loops, since compilers do not vectorise a division on
+ * a condition. */
+WIDE_LOOPS static void harmonic_means(const double *a, const double *b, double factor,
+                                      int64_t count, double *means)
+{
+#pragma omp simd
+    for (int64_t k = 0; k < count; k++)
+        means[k] = 2.0 * (a[k] / (a[k] + b[k])) * b[k];
+#pragma omp simd
+    for (int64_t k = 0; k < count; k++) {
+        const double mean = means[k];
+        const double own = a[k];
+        means[k] = (own == b[k] ? own : mean) * factor;
+    }
+}
+
+void sample_conductances(const struct sample *s, enum side side, struct span_of_cells span,
+                         double *conductances)
+{
+    const struct span_of_cells other = {span.i - (side == WEST), span.j - (side == SOUTH),
+                                        span.count};
+    double room[2][SPAN_CELLS];
+    const double *a = sample_span(s, FIELD_DIFFUSIVITY, other, room[0]);
+    const double *b = sample_span(s, FIELD_DIFFUSIVITY, span, room[1]);
+    harmonic_means(a, b, sample_face(s, side, span.j).ratio, span.count, conductances);
+    sample_zero_left_out(s, other, conductances);
+    sample_zero_left_out(s, span, conductances);
 }

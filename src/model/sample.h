@@ -7,6 +7,8 @@
 
 #define BLOCK_WIDTH 4096
 #define BLOCK_HEIGHT 128
+/* Rows are worked on in spans of at most this many cells, which stay in the first cache. */
+#define SPAN_CELLS 256
 
 /* Owns its arrays. */
 struct sample {
@@ -16,7 +18,7 @@ struct sample {
     struct box box;
     bool by_cell[FIELDS];    /* else the field is constant along rows, and has one value to a row */
     double *value[FORMULAS]; /* for a wall, one value to each cell along it */
-    uint8_t *in_use, *points;
+    uint8_t *in_use, *points; /* `points` is NULL if no field has any */
 
     int64_t *index[AXES];
     double *centre[AXES];
@@ -64,18 +66,27 @@ static inline double sample_area(const struct sample *s, int64_t j)
 /* The cells of `box` that lie beside a wall; empty if there are none. */
 struct box cells_at_wall(const struct grid *grid, struct box box, enum side side);
 
-/* Of the WEST or SOUTH face of a cell: 0 unless the cells on both sides are in use. */
-static inline double sample_conductance(const struct sample *s, enum side side, int64_t i,
-                                        int64_t j)
+/* Cells i to i + count - 1 of row j. */
+struct span_of_cells {
+    int64_t i, j, count;
+};
+
+/* As many as a span may hold, but none from column `end` on. */
+static inline struct span_of_cells span_from(int64_t i, int64_t j, int64_t end)
 {
-    const int64_t other_i = i - (side == WEST);
-    const int64_t other_j = j - (side == SOUTH);
-    if (!sample_in_use(s, i, j) || !sample_in_use(s, other_i, other_j))
-        return 0.0;
-    const double a = sample_field(s, FIELD_DIFFUSIVITY, other_i, other_j);
-    const double b = sample_field(s, FIELD_DIFFUSIVITY, i, j);
-    return (a == b ? a : 2.0 * (a / (a + b)) * b) * sample_face(s, side, j).ratio;
+    return (struct span_of_cells){i, j, min64(SPAN_CELLS, end - i)};
 }
+
+/* A field's values; `room` is used if it has only one to a row. */
+const double *sample_span(const struct sample *s, int field, struct span_of_cells span,
+                          double *room);
+
+/* Sets to 0 the values of the cells that are not in use. */
+void sample_zero_left_out(const struct sample *s, struct span_of_cells span, double *values);
+
+/* Of the WEST or SOUTH face of each cell: 0 unless the cells on both sides are in use. */
+void sample_conductances(const struct sample *s, enum side side, struct span_of_cells span,
+                         double *conductances);
 
 /* Of a wall with a fixed value, which is half a cell from the centre. */
 static inline double sample_wall_conductance(const struct sample *s, enum side side, int64_t i,

@@ -102,6 +102,38 @@ static void values_depend_only_on_their_place(void **state)
         }
 }
 
+/* A condition sends the whole formula to muparser, cell by cell. */
+static void rows_give_the_bits_that_muparser_gives(void **state)
+{
+    (void)state;
+    const char *const texts[] = {"x - y - 0.3 + sst",
+                                 "x / y / 3 * sst",
+                                 "0.1 - x * y / 7 + 2 / x - sst / 3",
+                                 "-x * -y / -sst * 3 - -x",
+                                 "x / -(y + x) * y",
+                                 "-exp(-(x + y) / 2) * sin(x) - sqrt(x - y)",
+                                 "2 * 3 * x * y",
+                                 "((x * y))",
+                                 "-y + 1 / (sst - sst) * x",
+                                 "sst",
+                                 "x+y*(x-y/(x+y*(x-y)))",
+                                 "x+y*(x-y/(x+y*(x-y/(x+y*(x-y/(x+y))))))",
+                                 "-(-(-(-(-(-(-(-(-(-(x*y))))))))))"};
+    static double by_rows[NX * NY];
+    const struct box box = {0, NX, 0, 9};
+    for (int k = 0; k < box_cells(box); k++)
+        sst[k] = k % 17 ? 0.37 * k : NAN;
+    for (int k = 0; k < COUNT_OF(texts); k++) {
+        struct error error;
+        assert_ok(evaluate(texts[k], &plane, box, &error), &error);
+        memcpy(by_rows, values, sizeof values);
+        char *by_cells = text_format("x > -y ? %s : 0", texts[k]);
+        assert_ok(evaluate(by_cells, &plane, box, &error), &error);
+        free(by_cells);
+        assert_memory_equal(by_rows, values, (size_t)box_cells(box) * sizeof(double));
+    }
+}
+
 static void missing_data_stay_missing(void **state)
 {
     (void)state;
@@ -229,6 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_is_as_written),
         cmocka_unit_test(values_depend_only_on_their_place),
+        cmocka_unit_test(rows_give_the_bits_that_muparser_gives),
         cmocka_unit_test(missing_data_stay_missing),
         cmocka_unit_test(the_text_shows_what_is_used),
         cmocka_unit_test(a_point_holds_one_unit),
