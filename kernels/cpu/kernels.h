@@ -4,9 +4,9 @@
 
 #include "kernels/calls.h"
 
-#define CPU_PASS_STEPS 16
+#define CPU_PASS_STEPS 32
 
-/* A portable x86-64 build compiles the hot loops once for each of these instruction sets, and the
+/* A portable x86-64 build compiles the reference kernel for each of these instruction sets, and the
  * loader picks one. Without FMA instructions fma() is slow, but gives the same bits. */
 #if defined(HAVE_TARGET_CLONES) && !defined(__FMA__)
 #define FOR_EACH_CPU __attribute__((target_clones("avx512f", "fma", "default")))
@@ -14,8 +14,14 @@
 #define FOR_EACH_CPU
 #endif
 
+/* The instruction sets of the tuned kernel. Each runs wherever a later one does. */
+enum cpu_vectors { CPU_PORTABLE, CPU_AVX2, CPU_AVX512 };
+
+enum cpu_vectors cpu_best_vectors(void);
+
 void cpu_sweep_reference(const struct sweep *call);
-void cpu_sweep_tuned(const struct sweep *call);
+/* `vectors` is at most cpu_best_vectors(). */
+void cpu_sweep_tuned(const struct sweep *call, enum cpu_vectors vectors);
 void cpu_pack(const struct pack *call);
 
 static inline void cpu_sweep(const struct sweep *call)
@@ -23,7 +29,7 @@ static inline void cpu_sweep(const struct sweep *call)
     if (call->reference)
         cpu_sweep_reference(call);
     else
-        cpu_sweep_tuned(call);
+        cpu_sweep_tuned(call, cpu_best_vectors());
 }
 
 #endif

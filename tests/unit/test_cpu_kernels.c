@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#define TRIALS 72
+#define TRIALS 120
 #define MARGIN (CPU_PASS_STEPS + SPARE_ROWS)
 #define UNTOUCHED (-7.0)
 
@@ -21,7 +21,7 @@ struct trial {
     struct stencil stencil;
     struct box inside; /* the cells, ghosts included, that are not beyond a wall */
     size_t elements, origin;
-    void *owned[16];
+    void *owned[20];
     int owned_count;
 };
 
@@ -62,7 +62,8 @@ static void choose_coefficients(struct trial *trial)
 {
     struct stencil *s = &trial->stencil;
     s->weight_x = random_up_to(trial, 0.25);
-    s->weight_y = random_up_to(trial, 0.25);
+    s->square = s->form == STENCIL_UNIFORM && !s->forced && random_below(trial, 2);
+    s->weight_y = s->square ? s->weight_x : random_up_to(trial, 0.25);
     s->weight_centre = 1.0 - 2.0 * (s->weight_x + s->weight_y);
     s->west = random_coefficient(trial, s->form == STENCIL_CELLS, 1.0);
     s->south = random_coefficient(trial, s->form == STENCIL_CELLS, 1.0);
@@ -158,22 +159,30 @@ static const double *step_by_step(struct trial *trial, struct sweep call, struct
     return result;
 }
 
+static void assert_every_set_gives(struct trial *trial, struct sweep call, const double *expected,
+                                   int seed)
+{
+    for (enum cpu_vectors set = CPU_PORTABLE; set <= cpu_best_vectors(); set++) {
+        call.to = new_field(trial, UNTOUCHED);
+        cpu_sweep_tuned(&call, set);
+        const double *tuned = call.to - trial->origin, *reference = expected - trial->origin;
+        for (size_t k = 0; k < trial->elements; k++)
+            if (tuned[k] != reference[k])
+                fail_msg("instruction set %d, seed %d, element %zu: %a, not %a", (int)set, seed, k,
+                         tuned[k], reference[k]);
+    }
+}
+
 static void assert_tuned_equals_reference(enum stencil_form form)
 {
     for (int seed = 0; seed < TRIALS; seed++) {
         struct trial trial;
         start_trial(&trial, form, seed);
-        struct sweep call = {.stencil = trial.stencil, .to = new_field(&trial, UNTOUCHED)};
-        call.steps = 1 + (int)random_below(&trial, CPU_PASS_STEPS);
+        struct sweep call = {.stencil = trial.stencil};
+        call.steps = seed % 5 ? 1 + (int)random_below(&trial, CPU_PASS_STEPS) : CPU_PASS_STEPS;
         const struct box box = choose_boxes(&trial, &call);
         call.from = random_state(&trial, box_overlap(box_grow(box, call.steps), trial.inside));
-        cpu_sweep(&call);
-
-        const double *tuned = call.to - trial.origin;
-        const double *expected = step_by_step(&trial, call, box) - trial.origin;
-        for (size_t k = 0; k < trial.elements; k++)
-            if (tuned[k] != expected[k])
-                fail_msg("seed %d, element %zu: %a, not %a", seed, k, tuned[k], expected[k]);
+        assert_every_set_gives(&trial, call, step_by_step(&trial, call, box), seed);
         while (trial.owned_count > 0)
             free(trial.owned[--trial.owned_count]);
     }
@@ -220,7 +229,12 @@ static void offsets_pass_32_bits(void **state)
         };
         cpu_sweep(&call);
         double packed = 0.0;
-        cpu_pack(&(struct pack){call.to, pitch, &packed, false, 1, {{8, 9, 4, 5}}, {0, 1}});
+        cpu_pack(&(struct pack){.field = call.to,
+                                .pitch = pitch,
+                                .buffer = &packed,
+                                .box_count = 1,
+                                .boxes = {{8, 9, 4, 5}},
+                                .offsets = {0, 1}});
         assert_true(packed == 0.25);
     }
     assert_int_equal(munmap(field, bytes), 0);
