@@ -248,12 +248,16 @@ nobase_dist_pkgdata_DATA = \
 	inputs/tracer.ini
 
 dist_doc_DATA = \
-	LICENSE
+	LICENSE \
+	README.md
 
 nobase_dist_doc_DATA = \
 	docs/case-file.md \
 	docs/data.md \
-	docs/install.md
+	docs/development.md \
+	docs/install.md \
+	docs/method.md \
+	docs/ocean.png
 
 # The python3 on PATH is not always the one that has the packages.
 install-exec-hook:
@@ -352,6 +356,7 @@ EXTRA_DIST = \
 	tests/runs/harness.py \
 	tests/runs/scheme.py \
 	tests/runs/test_accuracy.py \
+	tests/runs/test_bench.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_devices.py \
 	tests/runs/test_fields.py \

@@ -8,10 +8,11 @@ import shlex
 import sys
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 import pytest
 from harness import SOURCE, Array, Halocline, Run, read_state
+
+netCDF4 = pytest.importorskip("netCDF4")
 
 INPUTS = SOURCE / "inputs"
 CASES = sorted(path.name for path in INPUTS.glob("*.ini"))

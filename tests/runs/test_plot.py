@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-import netCDF4
 import numpy as np
 import pytest
 from harness import SOURCE, Array, Halocline, Reply
 from matplotlib import colormaps
 from matplotlib.image import imread
+
+netCDF4 = pytest.importorskip("netCDF4")
 
 SCRIPT = SOURCE / "scripts" / "halocline-plot"
 HEADER = "step,time,min,max,mean,total\n"

@@ -114,6 +114,12 @@ def test_long_faces(run_alike, on):
     run_alike(Physics().case(4099, 150, steps=70), on, "1x2", depth=32)
 
 
+@pytest.mark.parametrize("on", [on.param() for on in (CPU, CUDA[0])])
+@pytest.mark.parametrize("kernel", ["reference", "tuned"])
+def test_more_rows_than_one_launch_holds(run_alike, on, kernel):
+    run_alike(Physics().case(3, 140001, steps=7), on, "1x1", kernel=kernel)
+
+
 SQUARE_ROWS = zip(
     (*WALLS, Physics().walls), ("1x1", "2x2", "1x2", "2x1", "2x2"), (24, 36, 13, 12, 29)
 )
