@@ -93,6 +93,22 @@ static bool is_utf8(const unsigned char *at)
     return true;
 }
 
+void encoding_plain_spaces(char *text)
+{
+    /* No-break, thin, narrow no-break and ideographic. */
+    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\x89", "\xe2\x80\xaf",
+                                         "\xe3\x80\x80"};
+    bool quoted = false;
+    for (char *at = text; *at; at++) {
+        quoted ^= *at == '"';
+        for (size_t k = 0; !quoted && k < sizeof spaces / sizeof *spaces; k++)
+            if (strncmp(at, spaces[k], strlen(spaces[k])) == 0) {
+                memmove(at + 1, at + strlen(spaces[k]), strlen(at) - strlen(spaces[k]) + 1);
+                *at = ' ';
+            }
+    }
+}
+
 char *encoding_to_utf8(const char *text)
 {
     bool valid = is_utf8((const unsigned char *)text);

@@ -11,4 +11,7 @@ char *encoding_decode(const unsigned char *bytes, size_t size, struct error *err
 /* A copy of `text`, taken as Latin-1 if it is not valid UTF-8. */
 char *encoding_to_utf8(const char *text);
 
+/* Makes plain the spaces that come with text pasted from a page, except in double quotes. */
+void encoding_plain_spaces(char *text);
+
 #endif

@@ -110,6 +110,7 @@ bool lines_next(struct lines *lines, struct error *error)
         if (length > LONGEST_LINE)
             return error_set(error, "the line is too long: %zu bytes, and the limit is %d", length,
                              LONGEST_LINE);
+        encoding_plain_spaces(line);
         line = text_trim(line);
         if (*line == '[')
             return read_section(lines, line, error);

@@ -92,6 +92,17 @@ static enum attempt try_checkpoint(const struct origin *origin, const struct pla
     return verdict == CHECKPOINT_TOO_NEW ? ATTEMPT_REFUSED : ATTEMPT_DAMAGED;
 }
 
+/* Under a later step's name it would pass for the newest, and every restart would go back to it. */
+static bool is_named_for_its_step(const char *path, int64_t named, int64_t step,
+                                  struct error *error)
+{
+    return named == step ||
+           error_set(error,
+                     "%s holds step %" PRId64
+                     ", which is not the step in its name; rename it or move it away",
+                     path, step);
+}
+
 static bool load_newest(struct origin *origin, const struct plan *plan, const char *folder,
                         const struct listing *listing, struct checkpoint_header *header,
                         double *state, struct error *error)
@@ -103,6 +114,10 @@ static bool load_newest(struct origin *origin, const struct plan *plan, const ch
         free(origin->state_path);
         origin->state_path = folder_series_path(folder, SERIES_CHECKPOINT, listing->checkpoints[k]);
         attempt = try_checkpoint(origin, plan, origin->state_path, own, header, state, error);
+        if (attempt == ATTEMPT_LOADED &&
+            !is_named_for_its_step(origin->state_path, listing->checkpoints[k],
+                                   header->integer[CHECKPOINT_STEP], error))
+            attempt = ATTEMPT_REFUSED;
         if (attempt == ATTEMPT_DAMAGED)
             text_add(&passed_over, "%s; ", error->message);
         origin->damaged = own ? k : 0;

@@ -123,6 +123,11 @@ bool plan_time(struct plan *plan, double kept_dt, struct error *error)
         return settings_blame(settings, "time.end", error);
     }
     plan->steps = end.kind == SPAN_TIME ? steps_to_reach(end.seconds, plan->dt) : end.steps;
+    if (isinf((double)plan->steps * plan->dt)) {
+        error_write(error, "%" PRId64 " steps of %g s are a longer time than float64 can hold",
+                    plan->steps, plan->dt);
+        return settings_blame(settings, "time.end", error);
+    }
     if (settings->step == 0.0 && end.kind == SPAN_TIME && (double)plan->steps > MANY_STEPS)
         notice("warning: this takes %" PRId64 " steps, since the cell at %s limits the step to %s. "
                "A coarser grid, a lower diffusivity there%s would allow longer steps.",

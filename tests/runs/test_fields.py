@@ -192,3 +192,30 @@ def test_a_snapshot_serves_as_data(halocline):
     first = halocline.run(GLOBE)
     second = halocline.run(LIKE_DATA, "--set", f"data.sst={first.folder.name}/final.nc:temperature")
     assert_same_bits(second.final, first.final)
+
+
+@pytest.mark.parametrize(
+    ("change", "key"),
+    [
+        ({"model.capacity": 1e-320}, "capacity"),
+        ({"model.diffusivity": 1e-309, "time.end": "10000 steps"}, "time.end"),
+    ],
+)
+def test_times_beyond_float64_are_refused(halocline, change, key):
+    message = halocline.refusal({**SMALL, **change})
+    assert key in message
+    assert "float64" in message
+
+
+@pytest.mark.parametrize("column", [0, 1, 255, 256, 4095, 4096, 4199])
+def test_one_cell_anywhere_in_a_long_row_sets_the_step(halocline, column):
+    case = {
+        **SMALL,
+        "grid.nx": 4200,
+        "grid.ny": 3,
+        "grid.x": "0 4200",
+        "grid.y": "0 3",
+        "model.capacity": f"floor(x) == {column} && floor(y) == 1 ? 0.5 : 1",
+    }
+    faces = 3 if column in (0, 4199) else 4
+    assert halocline.run(case).summary["dt"] == pytest.approx(0.9 * 0.5 / faces, rel=1e-14)

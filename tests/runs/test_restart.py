@@ -167,6 +167,11 @@ def test_restart_passes_over_a_damaged_checkpoint(halocline, unbroken, folder, d
     assert_same_results(run, unbroken)
 
 
+def test_restart_refuses_a_checkpoint_under_another_step_s_name(halocline, folder):
+    shutil.copy(folder / f"checkpoint-{50:012d}.h5", folder / f"checkpoint-{500:012d}.h5")
+    assert "holds step 50," in halocline.refusal(CASE, "--restart")
+
+
 def raise_version(path):
     with h5py.File(path, "r+") as file:
         file.attrs.modify("format_version", file.attrs["format_version"] * 0 + 99)

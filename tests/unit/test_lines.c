@@ -30,12 +30,14 @@ static void assert_refused(const char *bytes, size_t size, const char *words)
 static void spellings_do_not_matter(void **state)
 {
     (void)state;
-    const char *const *texts =
-        LIST(CLEAN, "\xef\xbb\xbf" CLEAN, "# caf\xe9\n" CLEAN,
-             "[grid]\r\nnx=20\r\nny=10\r\n[time]\r\nend=9\r\n[model]\r\ninitial=x\r\nunits=\xb0K",
-             "[grid]\rnx=20\rny=10\r[time]\rend=9\r[model]\rinitial=x\runits=\xc2\xb0K ; \xe9\r",
-             "  [ GRID ] ; it's here\n\tNX: 2e1#a\n   Ny = \"10\";b\n\n[Time]\nend : 9.0d0 S # \"\n"
-             "; c\n[model]\ninitial = 'x'\n[model]\nunits = \"\xc2\xb0K\"");
+    const char *const *texts = LIST(
+        CLEAN, "\xef\xbb\xbf" CLEAN, "# caf\xe9\n" CLEAN,
+        "\xc2\xa0[grid]\nnx\xc2\xa0=\xc2\xa0 20\xe3\x80\x80# a\nny=10\n[time]\nend=9\xe2\x80\xafs\n"
+        "[model]\ninitial=x\nunits=\xc2\xb0K",
+        "[grid]\r\nnx=20\r\nny=10\r\n[time]\r\nend=9\r\n[model]\r\ninitial=x\r\nunits=\xb0K",
+        "[grid]\rnx=20\rny=10\r[time]\rend=9\r[model]\rinitial=x\runits=\xc2\xb0K ; \xe9\r",
+        "  [ GRID ] ; it's here\n\tNX: 2e1#a\n   Ny = \"10\";b\n\n[Time]\nend : 9.0d0 S # \"\n"
+        "; c\n[model]\ninitial = 'x'\n[model]\nunits = \"\xc2\xb0K\"");
     for (; *texts; texts++)
         assert_same_as_clean(*texts, strlen(*texts));
 }
@@ -62,6 +64,7 @@ static void paths_keep_their_marks(void **state)
     (void)state;
     const char *const cases[][2] = {{"run#1;a ; comment", "run#1;a"},
                                     {"\"a # b\" # comment", "a # b"},
+                                    {"\"x\xc2\xa0y\"", "x\xc2\xa0y"},
                                     {"Ann's r\xc3\xa9sultats ; it's", "Ann's r\xc3\xa9sultats"}};
     for (int k = 0; k < COUNT_OF(cases); k++) {
         struct settings settings;
