@@ -257,7 +257,8 @@ nobase_dist_doc_DATA = \
 	docs/development.md \
 	docs/install.md \
 	docs/method.md \
-	docs/ocean.png
+	docs/ocean.png \
+	docs/output.md
 
 # The python3 on PATH is not always the one that has the packages.
 install-exec-hook:
