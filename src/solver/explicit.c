@@ -22,7 +22,6 @@ struct stepper {
     struct event *packed;
     int64_t most_passes;
     struct event **interior_done; /* for each pass of a cycle */
-    bool interior_pending;        /* the rim has not yet waited for the last cycle's last pass */
 };
 
 struct pass {
@@ -168,8 +167,9 @@ static void run_cycle(struct stepper *s, int64_t steps)
         /* The last rim covered all that is packed, so this need not wait for the interior. */
         exchange_begin(s->exchange, stepper_state(s), s->rim);
         ops->event_record(s->device, s->packed, s->rim);
-        if (s->interior_pending)
-            ops->stream_wait_event(s->device, s->rim, s->interior_done[s->most_passes - 1]);
+        /* Nor need the next rim, unless it is as deep as the last one. */
+        if (s->most_passes == 1)
+            ops->stream_wait_event(s->device, s->rim, s->interior_done[0]);
         device_range_begin(s->device, "interior");
         interiors = launch_interiors(s, steps, passes);
         device_range_end(s->device);
@@ -184,7 +184,6 @@ static void run_cycle(struct stepper *s, int64_t steps)
         launch_rim(s, plan_pass(s, steps, p));
     }
     device_range_end(s->device);
-    s->interior_pending = interiors == s->most_passes;
     s->current = (int)((s->current + passes) % 2);
 }
 

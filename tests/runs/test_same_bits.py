@@ -103,9 +103,11 @@ def test_halo_trap(run_alike, on, trap):
         for on in (*EMULATED, emulated("pinned", "random", 7), emulated("managed", "random", 8))
     ],
 )
-def test_no_wait_is_missing(run_alike, on):
-    """Many exchanges, on tiles that have an interior to overlap them with."""
-    run_alike(Physics(forcing="source").case(151, 113, steps=67), on, "2x2", depth=6)
+@pytest.mark.parametrize("depth", [4, 6, 8])
+def test_no_wait_is_missing(run_alike, on, depth):
+    """Many exchanges, on tiles that have an interior to overlap them with; in cycles of one pass,
+    a pass and a short one, and two passes."""
+    run_alike(Physics(forcing="source").case(151, 113, steps=67), on, "2x2", depth=depth)
 
 
 @pytest.mark.parametrize("on", [on.param() for on in (CPU, *EMULATED[:2], *CUDA)])
