@@ -6,12 +6,19 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
 
 #define DAMAGED_SUFFIX ".damaged"
+/* The ranks of a job that was just killed may outlive its launcher by a moment. */
+#define LOCK_TRIES 20
+#define LOCK_PAUSE_NANOSECONDS 100000000
 
 static const struct {
     const char *prefix, *suffix, *link;
@@ -117,6 +124,35 @@ void listing_free(struct listing *listing)
     free(listing->names);
     free(listing->checkpoints);
     *listing = (struct listing){0};
+}
+
+bool folder_lock(const char *folder, struct folder_lock *lock, struct error *error)
+{
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return true; /* listing it or making it says what is wrong */
+    bool busy = true;
+    for (int tries = 0; busy && tries < LOCK_TRIES; tries++) {
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) {
+            *lock = (struct folder_lock){true, descriptor};
+            return true;
+        }
+        busy = errno == EWOULDBLOCK;
+        if (busy)
+            (void)nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOSECONDS}, NULL);
+    }
+    (void)close(descriptor);
+    return !busy || error_set(error,
+                              "another run is using the folder %s; wait for it to end, or choose "
+                              "another with --out",
+                              folder);
+}
+
+void folder_unlock(struct folder_lock *lock)
+{
+    if (lock->held)
+        (void)close(lock->descriptor);
+    *lock = (struct folder_lock){0};
 }
 
 static void remove_named(const char *folder, const char *name)

@@ -32,6 +32,17 @@ void listing_free(struct listing *listing);
 
 /* The rest is for rank 0. */
 
+/* Keeps other runs out until the lock is released, or this process ends. Start from {0}. */
+struct folder_lock {
+    bool held;
+    int descriptor;
+};
+
+/* Fails only if another run holds the folder. One that does not exist is not held afterwards, nor
+ * is one on a file system without locks. */
+bool folder_lock(const char *folder, struct folder_lock *lock, struct error *error);
+void folder_unlock(struct folder_lock *lock);
+
 /* Removes all results if `everything`; else only leftovers, and what says that a run is finished.
  */
 void folder_clear(const char *folder, const struct listing *listing, bool everything);

@@ -50,7 +50,9 @@ bool origin_inspect(struct origin *origin, struct start_request request,
                     const struct settings *settings, struct error *error)
 {
     origin->request = request;
-    return folder_list_shared(settings->directory, &origin->found, error) &&
+    return error_agree(world_rank() != 0 || folder_lock(settings->directory, &origin->lock, error),
+                       error) &&
+           folder_list_shared(settings->directory, &origin->found, error) &&
            error_agree(world_rank() != 0 || may_use_folder(origin, settings, error), error);
 }
 
@@ -266,10 +268,28 @@ static void write_record(const struct origin *origin, const struct plan *plan)
     free(text.chars);
 }
 
-bool origin_claim_folder(const struct origin *origin, const struct plan *plan, struct error *error)
+/* A folder that was not there to be locked may have been taken while this run was setting up. */
+static bool take_folder(struct origin *origin, const char *folder, struct error *error)
+{
+    if (!folder_make(folder, error))
+        return false;
+    if (origin->lock.held || origin->found.count > 0)
+        return true;
+    struct listing now = {0};
+    const bool ok =
+        folder_lock(folder, &origin->lock, error) && folder_list(folder, &now, error) &&
+        (now.count == 0 ||
+         error_set(error,
+                   "another run has just written to the folder %s; choose another with --out",
+                   folder));
+    listing_free(&now);
+    return ok;
+}
+
+bool origin_claim_folder(struct origin *origin, const struct plan *plan, struct error *error)
 {
     const char *folder = plan->settings.directory;
-    if (!error_agree(world_rank() != 0 || folder_make(folder, error), error))
+    if (!error_agree(world_rank() != 0 || take_folder(origin, folder, error), error))
         return false;
     if (world_rank() == 0) {
         folder_clear(folder, &origin->found, origin->request.overwrite);
@@ -283,6 +303,7 @@ bool origin_claim_folder(const struct origin *origin, const struct plan *plan, s
 
 void origin_free(struct origin *origin)
 {
+    folder_unlock(&origin->lock);
     listing_free(&origin->found);
     free(origin->identity);
     free(origin->state_path);

@@ -11,11 +11,12 @@ struct start_request {
     const char *branch_from; /* or NULL */
 };
 
-/* Owns its strings and its listing. Start from {0}. */
+/* Owns its strings, its listing and its lock. Start from {0}. */
 struct origin {
     struct start_request request;
-    struct listing found; /* in the run's folder, before the run */
-    int damaged;          /* how many of its newest checkpoints are not whole */
+    struct folder_lock lock; /* on rank 0 */
+    struct listing found;    /* in the run's folder, before the run */
+    int damaged;             /* how many of its newest checkpoints are not whole */
     char *identity;
     char *state_path; /* the checkpoint that the state came from; NULL for model.initial */
     bool resumed;     /* that checkpoint is the folder's own */
@@ -25,7 +26,8 @@ struct origin {
     double start_seconds;
 };
 
-/* Refuses a folder whose results the request does not allow to be continued or replaced. */
+/* Refuses a folder that another run is using, or whose results the request does not allow to be
+ * continued or replaced. */
 bool origin_inspect(struct origin *origin, struct start_request request,
                     const struct settings *settings, struct error *error);
 
@@ -33,7 +35,7 @@ bool origin_inspect(struct origin *origin, struct start_request request,
 bool origin_load(struct origin *origin, struct plan *plan, double *state, struct error *error);
 
 /* Creates the folder, clears what the request says, and records the case in it. */
-bool origin_claim_folder(const struct origin *origin, const struct plan *plan, struct error *error);
+bool origin_claim_folder(struct origin *origin, const struct plan *plan, struct error *error);
 
 void origin_free(struct origin *origin);
 

@@ -211,6 +211,24 @@ def test_a_kill_does_not_destroy_the_only_checkpoint(halocline, delay):
     assert run.checksum == halocline.run(case).checksum
 
 
+@pytest.mark.parametrize(("option", "ranks"), [("--restart", 2), ("--overwrite", 1)])
+def test_a_folder_takes_one_run_at_a_time(halocline, option, ranks):
+    endless = {**SMALL, "time.end": "1e12 steps", "checkpoint.every": "never"}
+    command = [BINARY, "run", halocline.write(endless), "--device", "cpu", "--quiet"]
+    with halocline.started(command) as process:
+        deadline = time.monotonic() + TIMEOUT
+        diagnostics = halocline.folder / "out" / "diagnostics.csv"
+        while not (diagnostics.exists() and "\n0," in diagnostics.read_text()):
+            assert process.poll() is None, process.communicate()
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        reply = halocline("run", halocline.write(SMALL, "short.ini"), option, ranks=ranks).expect(2)
+        assert len(reply.messages) == 1
+        assert "another run is using the folder out" in reply.messages[0]
+        assert process.poll() is None
+    halocline.run(SMALL, option, out="out")
+
+
 def test_a_branch_goes_on_from_a_checkpoint(halocline, unbroken):
     case = {**CASE, "time.end": "11 steps"}
     branch = halocline.run(case, "--branch-from", unbroken.checkpoint(50), ranks=3)
