@@ -9,13 +9,11 @@
 /* A strip works on a window of columns: its own and those that they need. The window starts on a
  * cache line, and its width is a multiple of the square of the number of lanes. */
 #define WINDOW_UNIT 64
-#ifndef WINDOW_MOST
 #define WINDOW_MOST 512
-#endif
 
-#ifndef BLOCK_ROWS
 #define BLOCK_ROWS 4 /* are updated together */
-#endif
+#define STATE_ROWS (2 * CPU_PASS_STEPS + BLOCK_ROWS)
+#define PLANE_ROWS (CPU_PASS_STEPS + BLOCK_ROWS)
 
 enum plane { PLANE_WEST, PLANE_SOUTH, PLANE_GAIN, PLANE_SOURCE, PLANE_DAMPING, PLANES };
 
@@ -26,8 +24,8 @@ struct window_row {
 
 /* One thread's rings of rows. What they hold between strips does not matter. */
 struct strip_memory {
-    struct window_row state[2 * CPU_PASS_STEPS + BLOCK_ROWS];
-    struct window_row coefficients[CPU_PASS_STEPS + BLOCK_ROWS][PLANES];
+    struct window_row state[STATE_ROWS];
+    struct window_row coefficients[PLANE_ROWS][PLANES];
 };
 
 static inline int64_t line_start(int64_t column)

@@ -9,8 +9,6 @@
 
 #include "kernels/cpu/strip_block.h"
 
-#define STATE_ROWS (2 * CPU_PASS_STEPS + BLOCK_ROWS)
-#define PLANE_ROWS (CPU_PASS_STEPS + BLOCK_ROWS)
 #define COMING_ROWS ((PLANES + 2) * BLOCK_ROWS)
 
 struct strip {
@@ -24,6 +22,7 @@ struct strip {
     /* Each ring is listed twice over, so that any run of its rows is a run of the list. */
     lanes *state[2 * STATE_ROWS];
     struct window_row *planes[2 * PLANE_ROWS];
+    int state_rows, plane_rows;
 
     const double *coming[COMING_ROWS]; /* what the next block reads and this one writes */
     int coming_count;
@@ -53,25 +52,23 @@ LANES_INLINE bool touches_wall(const struct stencil *s, struct box box)
            is_wall_row(s, box.y0) || is_wall_row(s, box.y1 - 1);
 }
 
-LANES_INLINE void start_strip(struct strip *strip, const struct sweep *call, struct box box,
-                              struct strip_memory *memory)
+LANES_INLINE void start_strip(struct strip *strip, struct strip_memory *memory)
 {
-    strip->call = call;
-    strip->box = box;
-    strip->read = needed(&call->stencil, box, call->steps);
+    const struct sweep *call = strip->call;
+    strip->read = needed(&call->stencil, strip->box, call->steps);
     const int64_t x0 = line_start(strip->read.x0);
     const int64_t length = round_up(ceil_div(strip->read.x1 - x0, LANES), LANES);
     strip->window = (struct window){x0, length};
 
     strip->walled = touches_wall(&call->stencil, strip->read);
     if (strip->walled) {
-        strip->places[0] = strip->places[LANES * length + 1] = 0;
         for (int l = 0; l < LANES; l++)
             for (int64_t k = 0; k < length; k++)
                 strip->places[1 + l * length + k] = (int16_t)(k * LANES + l);
     }
 
-    const int state_rows = 2 * call->steps + BLOCK_ROWS, plane_rows = call->steps + BLOCK_ROWS;
+    const int state_rows = strip->state_rows = 2 * call->steps + BLOCK_ROWS;
+    const int plane_rows = strip->plane_rows = call->steps + BLOCK_ROWS;
     for (int r = 0; r < state_rows; r++)
         strip->state[r] = strip->state[r + state_rows] = vectors_of(&memory->state[r]);
     for (int r = 0; r < plane_rows; r++)
@@ -179,16 +176,23 @@ LANES_INLINE void advance_front(struct strip *strip, int64_t front, lanes *const
     }
 }
 
+LANES_INLINE int next_block(int row, int ring_rows)
+{
+    return row + BLOCK_ROWS < ring_rows ? row + BLOCK_ROWS : row + BLOCK_ROWS - ring_rows;
+}
+
 LANES_INLINE void stream_strip(const struct sweep *call, struct box box,
                                struct strip_memory *memory)
 {
-    struct strip strip;
-    start_strip(&strip, call, box, memory);
+    struct strip strip = {.call = call, .box = box};
+    start_strip(&strip, memory);
     const int steps = call->steps;
+    int oldest_state = 0, oldest_planes = 0;
     for (int64_t front = strip.read.y0; front < box.y1 + steps; front += BLOCK_ROWS) {
-        const int64_t done = front - strip.read.y0;
-        advance_front(&strip, front, &strip.state[done % (2 * steps + BLOCK_ROWS) + 2 * steps],
-                      &strip.planes[done % (steps + BLOCK_ROWS) + steps]);
+        advance_front(&strip, front, &strip.state[oldest_state + 2 * steps],
+                      &strip.planes[oldest_planes + steps]);
+        oldest_state = next_block(oldest_state, strip.state_rows);
+        oldest_planes = next_block(oldest_planes, strip.plane_rows);
     }
 }
 

@@ -6,8 +6,6 @@
 
 #include <stdint.h>
 
-#define STRIPS_PER_THREAD 4 /* evens out the threads' loads */
-
 /* How a box is cut: into blocks of `frame`, which is the box widened to start on a cache line. */
 struct cut {
     struct box frame;
@@ -45,6 +43,22 @@ static void run_strip(const struct sweep *call, struct box box, enum cpu_vectors
     kernels[vectors](call, box, thread_memory());
 }
 
+/* Shorter strips keep more threads busy, but each costs as much as about `steps` more rows. */
+static int64_t best_height(int64_t rows, int64_t across, int steps)
+{
+    const int64_t threads = thread_count();
+    int64_t best = rows, least_time = INT64_MAX;
+    for (int64_t bands = 1; bands <= threads; bands++) {
+        const int64_t height = ceil_div(rows, bands);
+        const int64_t time = ceil_div(across * bands, threads) * (height + steps + BLOCK_ROWS);
+        if (time < least_time) {
+            least_time = time;
+            best = height;
+        }
+    }
+    return best;
+}
+
 static struct cut cut_box(const struct sweep *call, struct box box)
 {
     struct cut cut = {.frame = {line_start(box.x0), box.x1, box.y0, box.y1}};
@@ -54,16 +68,7 @@ static struct cut cut_box(const struct sweep *call, struct box box)
     const int64_t across = ceil_div(box_width(cut.frame), WINDOW_MOST - overlap);
     cut.width = round_up(ceil_div(box_width(cut.frame), across) + overlap, WINDOW_UNIT) - overlap;
 
-    /* Each cut across the strips costs as much as `steps` more rows. */
-    const int64_t threads = thread_count();
-    const int64_t least = ceil_div(threads, across);
-    const int64_t wanted = threads > 1 ? ceil_div(STRIPS_PER_THREAD * threads, across) : 1;
-    int64_t bands = max64(least, min64(wanted, box_height(box) / (16 * (int64_t)call->steps)));
-    if (across * bands % threads &&
-        across * round_up(bands, threads) <= 8 * STRIPS_PER_THREAD * threads &&
-        box_height(box) >= 8 * call->steps * round_up(bands, threads))
-        bands = round_up(bands, threads);
-    cut.height = max64(ceil_div(box_height(box), bands), call->steps);
+    cut.height = best_height(box_height(box), across, call->steps);
     cut.strips = box_blocks(cut.frame, cut.width, cut.height);
     return cut;
 }
