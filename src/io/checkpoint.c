@@ -176,7 +176,7 @@ enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoi
                        version, CHECKPOINT_FORMAT_VERSION);
     ok = ok && get_header(file, header, error);
     let_go(file);
-    if (error_agree(ok, error))
+    if (error_agree(ok, error) && ok)
         return CHECKPOINT_WHOLE;
     checkpoint_header_free(header);
     return world_any(version > CHECKPOINT_FORMAT_VERSION) ? CHECKPOINT_TOO_NEW : CHECKPOINT_DAMAGED;
