@@ -54,7 +54,9 @@ static bool adopt_loaded(struct state *state, const char *path, struct error *er
         }
     first = world_min_integer(first);
     return first == INT64_MAX ||
-           error_set(error, "model.mask: the cells in use must be those of %s, but differ at %s",
+           error_set(error,
+                     "the cells in use, which model.mask and missing data in model.initial decide, "
+                     "must be those of %s, but differ at %s",
                      path, place_of(plan, first).chars);
 }
 

@@ -39,7 +39,7 @@ int64_t stepper_auto_depth(enum device_kind device, struct operator_kind kind, b
         return 1;
     /* On a GPU an exchange has a fixed cost, which only a large tile hides within two passes. */
     if (device == DEVICE_CUDA)
-        return round_up(side >= 8192 ? 16 : 32, pass);
+        return round_up(side > 2048 ? 16 : 48, pass);
     return device == DEVICE_CPU ? pass : 2 * pass;
 }
 
