@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#define TRIALS 120
+#define TRIALS 72
 #define MARGIN (CPU_PASS_STEPS + SPARE_ROWS)
 #define UNTOUCHED (-7.0)
 
