@@ -14,6 +14,7 @@ AC_CHECK_TOOL([AR], [ar], [ar])
 AC_SUBST([ARFLAGS], [cr])
 AC_DEFINE([_GNU_SOURCE], [1], [Declare the POSIX and GNU functions.])
 AC_SEARCH_LIBS([fma], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread], [], [AC_MSG_ERROR([POSIX threads are needed])])
 
 HALOCLINE_CHECK_COMPILER
 HALOCLINE_CHECK_MPI

@@ -40,7 +40,10 @@ int64_t stepper_auto_depth(enum device_kind device, struct operator_kind kind, b
     /* On a GPU an exchange has a fixed cost, which only a large tile hides within two passes. */
     if (device == DEVICE_CUDA)
         return round_up(side > 2048 ? 16 : 48, pass);
-    return device == DEVICE_CPU ? pass : 2 * pass;
+    /* On a small tile, a deep halo's extra cells cost a CPU more than its long pass saves. */
+    if (device == DEVICE_CPU)
+        return side < 1024 ? pass / 2 : pass;
+    return 2 * pass;
 }
 
 struct stepper *stepper_create(struct device *device, const struct tile_operator *op,
@@ -51,6 +54,9 @@ struct stepper *stepper_create(struct device *device, const struct tile_operator
     s->shape = device_sweep_shape(device->kind, op->kind.form, op->kind.forced);
     if (how.reference)
         s->shape.steps = 1;
+    /* A CPU that is its own only neighbour has no transfer to hide. */
+    if (device->kind == DEVICE_CPU && tile->layout[AXIS_X] * tile->layout[AXIS_Y] == 1)
+        s->how.overlap = false;
     s->exchange = exchange_create(device, how.mode, tile, how.depth);
     s->rim = device->ops->stream_create(device, true);
     s->interior = device->ops->stream_create(device, false);
