@@ -232,7 +232,9 @@ flags.txt: Makefile
 
 # What is installed beside it.
 
-dist_bin_SCRIPTS = scripts/halocline-plot
+dist_bin_SCRIPTS = $(python_launchers)
+python_launchers =
+python_modules =
 
 nobase_dist_pkgdata_DATA = \
 	inputs/README.md \
@@ -260,10 +262,23 @@ nobase_dist_doc_DATA = \
 	docs/ocean.png \
 	docs/output.md
 
+# The packages keep their folders, but not the scripts/ above them.
+install-data-local:
+	for module in $(python_modules:scripts/%=%); do \
+		$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)'/"$${module%/*}" && \
+		$(INSTALL_DATA) "$(srcdir)/scripts/$$module" '$(DESTDIR)$(pkgdatadir)'/"$$module" || exit; \
+	done
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(pkgdatadir)/python'
+
 # The python3 on PATH is not always the one that has the packages.
 install-exec-hook:
-	test -z '$(PLOT_PYTHON)' || sed '1s|.*|#!$(PLOT_PYTHON)|' $(srcdir)/scripts/halocline-plot \
-		>'$(DESTDIR)$(bindir)/halocline-plot'
+	for launcher in $(python_launchers:scripts/%=%); do \
+		sed -e 's|^LIBRARY = .*|LIBRARY = Path("$(pkgdatadir)/python")|' \
+			$(if $(PLOT_PYTHON),-e '1s|.*|#!$(PLOT_PYTHON)|') "$(srcdir)/scripts/$$launcher" \
+			>'$(DESTDIR)$(bindir)'/"$$launcher" || exit; \
+	done
 
 # Tests. Each unit test is built from the one source file of its name.
 
@@ -333,6 +348,7 @@ endif
 CLEANFILES = flags.txt kernels/cuda/*.d runs.xml
 
 EXTRA_DIST = \
+	$(python_modules) \
 	.ci/check-layers \
 	.ci/requirements.txt \
 	.ci/run \
@@ -363,8 +379,10 @@ EXTRA_DIST = \
 	tests/runs/test_fields.py \
 	tests/runs/test_inputs.py \
 	tests/runs/test_output.py \
-	tests/runs/test_plot.py \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
 	tests/runs/test_same_bits.py \
 	tests/runs/test_writing.py
+
+include scripts/plot.am
+include scripts/scaling.am
