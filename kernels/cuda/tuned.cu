@@ -22,7 +22,12 @@ auto with_design(stencil_form form, bool forced, bool square, USE use)
                   : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});
 }
 
-constexpr int TALLEST_STRIP = 256, SHORTEST_STRIP = 4;
+constexpr int SHORTEST_STRIP = 4;
+
+/* The design that is shortest of arithmetic gains from repeating fewer rows; the others do not. */
+template <class DESIGN>
+constexpr int TALLEST_STRIP =
+    DESIGN::form == STENCIL_UNIFORM && !DESIGN::forced && !DESIGN::square ? 512 : 256;
 
 /* Tall strips repeat fewer rows, but there must be enough of them to fill the card. Strips run in
  * waves, so take the fewest waves, and the shortest strips that still fit into those. */
@@ -30,8 +35,8 @@ template <class DESIGN>
 strip_plan choose_strips(const sweep &call, int resident)
 {
     auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).strips; };
-    const int64_t room = round_up(count(TALLEST_STRIP), resident);
-    int low = SHORTEST_STRIP, high = TALLEST_STRIP;
+    const int64_t room = round_up(count(TALLEST_STRIP<DESIGN>), resident);
+    int low = SHORTEST_STRIP, high = TALLEST_STRIP<DESIGN>;
     while (low < high) {
         const int middle = (low + high) / 2;
         if (count(middle) <= room)
