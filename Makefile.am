@@ -260,7 +260,9 @@ nobase_dist_doc_DATA = \
 	docs/install.md \
 	docs/method.md \
 	docs/ocean.png \
-	docs/output.md
+	docs/output.md \
+	docs/performance.md \
+	docs/tile-size.png
 
 # The packages keep their folders, but not the scripts/ above them.
 install-data-local:
