@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import SOURCE, Array, Halocline, Reply
+from harness import SOURCE, Array, Halocline, Reply, contents
 from matplotlib import colormaps
 from matplotlib.image import imread
 
@@ -199,3 +200,17 @@ def test_the_programs_own_output_is_drawn(halocline: Halocline):
     run = halocline.run(SOURCE / "inputs/hot-spot.ini")
     title = f"45 s (step {run.summary['steps']})"
     assert title in words_drawn(halocline.folder, run.folder / "final.nc")
+
+
+def test_a_linked_launcher_finds_its_library_and_leaves_it_alone(tmp_path: Path):
+    scripts = tmp_path / "scripts"
+    library = scripts / "python/halocline_plot"
+    library.mkdir(parents=True)
+    for module in SCRIPT.parent.glob("python/halocline_plot/*.py"):
+        shutil.copyfile(module, library / module.name)
+    (tmp_path / "link").symlink_to(shutil.copy(SCRIPT, scripts))
+    before = contents(scripts)
+    # -E, because the tests' own environment forbids bytecode.
+    command = [sys.executable, "-E", tmp_path / "link", "--help"]
+    assert "compare.json" in subprocess.check_output(command, text=True, timeout=120)
+    assert contents(scripts) == before

@@ -8,10 +8,17 @@ from typing import NoReturn
 
 import matplotlib
 
-from .map_figures import difference_figure, run_figure, snapshot_figure
 from .messages import refuse
+from .pictures import figure_of
 
 DEFAULT_PICTURE = Path("halocline.png")
+# Names, units and paths are the user's text, and may hold dollar signs.
+PLAIN_TEXT = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "svg.fonttype": "none",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,15 +29,17 @@ class Parser(argparse.ArgumentParser):
 def parse_arguments() -> argparse.Namespace:
     parser = Parser(
         prog="halocline-plot",
-        description="Draw a halocline snapshot, a run's folder, or the difference between two "
-        "results.",
+        description="Draw a halocline snapshot, a run's folder, the difference between two "
+        "results, or the timings of 'halocline compare'.",
         epilog="example: halocline-plot out -o ocean.png",
     )
     parser.add_argument(
         "path",
         metavar="PATH",
         type=Path,
-        help="a snapshot, or a run's folder for its first and last maps and its diagnostics",
+        help="a snapshot; a run's folder, for its first and last maps and its diagnostics; or "
+        "compare.json, transfers.json, the .csv beside either, or their folder. Of a folder that "
+        "holds several of these, the first in this list is drawn",
     )
     parser.add_argument(
         "--minus",
@@ -54,22 +63,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    # Names, units and paths are the user's text, and may hold dollar signs.
-    matplotlib.rcParams.update(
-        {
-            "text.parse_math": False,
-            "text.usetex": False,
-            "axes.formatter.use_mathtext": False,
-            "svg.fonttype": "none",
-        }
-    )
+    matplotlib.rcParams.update(PLAIN_TEXT)
     try:
-        if arguments.minus:
-            figure = difference_figure(arguments.path, arguments.minus)
-        elif arguments.path.is_dir():
-            figure = run_figure(arguments.path)
-        else:
-            figure = snapshot_figure(arguments.path)
+        figure = figure_of(arguments.path, arguments.minus)
         figure.savefig(arguments.output, dpi=150, bbox_inches="tight")
     except OSError as error:
         refuse(f"{error.filename or arguments.output}: {error.strerror or error}")

@@ -15,6 +15,7 @@ from .units import time_unit, with_units
 
 Values = NDArray[np.float64]
 
+SNAPSHOT_NAMES = "snapshot-" + "[0-9]" * 12 + ".nc"
 MAX_SAMPLES = 1500  # along each axis: more than a map has pixels
 
 
@@ -99,7 +100,7 @@ def read_snapshot(path: Path) -> Snapshot:
 
 
 def snapshots_in(folder: Path) -> list[Path]:
-    paths = sorted(folder.glob("snapshot-" + "[0-9]" * 12 + ".nc"))
+    paths = sorted(folder.glob(SNAPSHOT_NAMES))
     if not paths:
         refuse(f"{folder}: no snapshots here; is it a run's folder, and output.every not 'never'?")
     return paths

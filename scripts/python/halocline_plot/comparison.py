@@ -1,0 +1,153 @@
+"""Reads compare.json."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .conditions import Conditions, read_conditions
+from .messages import refuse
+from .mode_styles import legend_order
+from .records import Entry, Spread, read_spread, reason_unavailable
+from .units import dimensions
+
+# Keys in the file, and their names in a picture.
+PHASES = {
+    "pack": "pack",
+    "to_host": "to host",
+    "mpi_wait": "MPI wait",
+    "to_device": "to device",
+    "unpack": "unpack",
+    "rim": "rim",
+    "interior": "interior",
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    mode: str
+    chosen: str | None  # by the mode auto
+    depth: int
+    managed_fields: bool
+    overlap: bool
+    tile: tuple[int, int]
+    grid: tuple[int, int]
+    checksum: str
+    step: Spread  # seconds, over the repeats
+    phases: dict[str, Spread]  # seconds a step, over the ranks
+    hidden: float | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.mode} ({self.chosen})" if self.chosen else self.mode
+
+
+@dataclass(frozen=True)
+class Size:
+    tile: tuple[int, int]
+    runs: list[Run]
+    fastest: Run
+    tied: list[str]
+    checksums_agree: bool
+
+    @property
+    def best(self) -> dict[str, Run]:
+        """Each mode at its best depth, the quickest first."""
+        best: dict[str, Run] = {}
+        for run in sorted(self.runs, key=lambda run: (run.step.middle, run is not self.fastest)):
+            best.setdefault(run.mode, run)
+        return best
+
+    def standing(self, run: Run) -> str:
+        """The program's judgement, so that the picture never contradicts its verdict."""
+        if run is self.fastest:
+            return "fastest" if len(self.runs) > 1 else ""
+        return "tied" if run.mode in self.tied and run is self.best[run.mode] else ""
+
+    def ratio(self, run: Run) -> float:
+        return run.step.middle / self.fastest.step.middle
+
+
+@dataclass(frozen=True)
+class Comparison:
+    case: str
+    conditions: Conditions
+    verdict: list[str]
+    sizes: list[Size]  # those at which something ran, the smallest first
+    unavailable: list[tuple[str, str]]  # what, and why
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for size in self.sizes for run in size.runs]
+
+    @property
+    def modes(self) -> list[str]:
+        return sorted({run.mode for run in self.runs}, key=legend_order)
+
+
+def read_run(entry: Entry) -> Run:
+    chosen, hidden = entry.optional("chosen"), entry.optional("hidden")
+    return Run(
+        mode=entry["mode"].text(),
+        chosen=chosen.text() if chosen else None,
+        depth=entry["depth"].count(),
+        managed_fields=entry["memory"].text() == "managed",
+        overlap=entry["overlap"].flag(),
+        tile=entry["tile"].pair(),
+        grid=(entry["nx"].count(), entry["ny"].count()),
+        checksum=entry["checksum"].text(),
+        step=read_spread(entry["seconds_per_step"]),
+        phases={phase: read_spread(entry["phases"][phase], "mean", 0) for phase in PHASES},
+        hidden=hidden.number(0, 1) if hidden else None,
+    )
+
+
+def read_size(entry: Entry, runs: list[Run]) -> Size:
+    winner = (entry["fastest"].text(), entry["depth"].count())
+    winners = [run for run in runs if (run.mode, run.depth) == winner]
+    if not winners:
+        entry.damaged("names a fastest mode and depth that are not among the runs")
+    same_bits = len({run.checksum for run in runs}) == 1
+    return Size(
+        tile=runs[0].tile,
+        runs=runs,
+        fastest=min(winners, key=lambda run: run.step.middle),
+        tied=entry["tied"].texts(),
+        checksums_agree=entry["checksums_agree"].flag() and same_bits,
+    )
+
+
+def read_sizes(entry: Entry, runs: list[Run]) -> list[Size]:
+    by_tile = defaultdict(list)
+    for run in runs:
+        by_tile[run.tile].append(run)
+    verdicts = {each["tile"].pair(): each for each in entry.elements() if each.optional("fastest")}
+    for tile in by_tile.keys() - verdicts.keys():
+        entry.damaged(f"lacks the tile {dimensions(tile)}")
+    return [read_size(verdicts[tile], by_tile[tile]) for tile in sorted(by_tile)]
+
+
+def name_unavailable(entry: Entry, runs: list[Run]) -> str:
+    """A mode that ran elsewhere is named with the tile or depth at which it did not."""
+    mode = entry["mode"].text()
+    tiles = [run.tile for run in runs if run.mode == mode]
+    if not tiles:
+        return mode
+    tile, depth = entry["tile"].pair(), entry["depth"].count(0)
+    return f"{mode} at {dimensions(tile)}" + (f" depth {depth}" if depth and tile in tiles else "")
+
+
+def read_comparison(record: Entry) -> Comparison:
+    entries = [(entry, reason_unavailable(entry)) for entry in record["runs"].elements()]
+    runs = [read_run(entry) for entry, reason in entries if reason is None]
+    if not runs:
+        refuse(f"{record.path}: no mode ran, so there is nothing to draw")
+    return Comparison(
+        case=record["case"].text(),
+        conditions=read_conditions(record),
+        verdict=record["verdict"].texts(),
+        sizes=read_sizes(record["sizes"], runs),
+        unavailable=[
+            (name_unavailable(entry, runs), why) for entry, why in entries if why is not None
+        ],
+    )

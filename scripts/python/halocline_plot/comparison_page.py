@@ -1,0 +1,40 @@
+"""The words round the charts of a comparison, whether of one size or several."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .comparison import Comparison, Size
+from .mode_styles import legend_order
+from .page import MUTED, Page, block, heading, new_page, unavailable_notes
+from .units import dimensions
+
+
+def checksum_warning(size: Size) -> str:
+    warning = f"Checksums differ on tiles of {dimensions(size.tile)}, so some results are wrong"
+    usual, count = Counter(run.checksum for run in size.runs).most_common(1)[0]
+    odd = [f"{run.mode} at depth {run.depth}" for run in size.runs if run.checksum != usual]
+    # Without a majority, nothing says which runs are the odd ones.
+    return warning + (f"; unlike the rest: {', '.join(odd)}." if 0 < len(odd) < count else ".")
+
+
+def setting_notes(comparison: Comparison) -> list[str]:
+    """What sets runs apart besides their mode and depth."""
+    notes = []
+    for words, modes in (
+        ("Fields in managed memory", {run.mode for run in comparison.runs if run.managed_fields}),
+        ("No overlap", {run.mode for run in comparison.runs if not run.overlap}),
+    ):
+        if modes:
+            notes.append(f"{words}: {', '.join(sorted(modes, key=legend_order))}.")
+    return notes
+
+
+def comparison_page(comparison: Comparison, subject: str, charts: list[float], key: str) -> Page:
+    """`key` says how to read the charts, whose heights are as for new_page."""
+    alarms = [checksum_warning(size) for size in comparison.sizes if not size.checksums_agree]
+    above = heading(f"Halo modes {subject}", comparison.conditions, alarms)
+    above += block(comparison.verdict)
+    case = " ".join([f"Case: {comparison.case}.", *setting_notes(comparison)])
+    below = block([key, case, *unavailable_notes(comparison.unavailable)], MUTED, 8.5)
+    return new_page(above, charts, below)

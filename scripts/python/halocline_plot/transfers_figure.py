@@ -1,0 +1,71 @@
+"""Draws the bandwidth and time of transfers between host and device, against their size."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .charts import draw_series, tick_in_units, tick_sizes, tidy
+from .page import MUTED, block, heading, new_page, unavailable_notes
+from .records import Spread
+from .transfers import DIRECTIONS, Memory, Transfers
+from .units import byte_size, counted
+
+CHARTS = 7.4  # inches
+
+
+def draw_direction(rates: Axes, times: Axes, memories: Sequence[Memory], way: str) -> None:
+    tidy(rates, f"Bandwidth, {DIRECTIONS[way]}")
+    tidy(times, f"Time, {DIRECTIONS[way]}")
+    for memory in memories:
+        seconds = memory.seconds[way]
+        bandwidths = [time.into(size) for size, time in zip(memory.sizes, seconds)]
+        draw_series(rates, memory.name, memory.sizes, bandwidths)
+        draw_series(times, memory.name, memory.sizes, seconds)
+
+
+def draw_allocation(axes: Axes, memories: Sequence[Memory]) -> None:
+    tidy(axes, "Time to allocate")
+    for memory in memories:
+        draw_series(axes, memory.name, memory.sizes, [Spread(t, t, t) for t in memory.allocate])
+
+
+def draw_legend(axes: Axes, source: Axes, memories: Sequence[Memory]) -> None:
+    axes.set_axis_off()
+    labels = [f"{each.name}\n{textwrap.shorten(each.method, 44)}" for each in memories]
+    legend = axes.legend(
+        source.lines, labels, loc="center left", frameon=False, fontsize=8, handlelength=3.5
+    )
+    legend.set_in_layout(False)
+
+
+def transfers_figure(transfers: Transfers) -> Figure:
+    memories, conditions = transfers.memories, transfers.conditions
+    key = (
+        f"The median of {counted(conditions.repeat, 'repeat')}, with whiskers from the least to "
+        "the most. Bandwidth is size over time, so it includes the latency."
+    )
+    above = heading("Transfers between host and device, by kind of memory", conditions)
+    below = block([key, *unavailable_notes(transfers.unavailable)], MUTED, 8.5)
+    figure, (area,) = new_page(above, [CHARTS], below)
+    (*rates, legend), (*times, allocation) = area.subplots(2, 3)
+    rates[1].sharey(rates[0])
+    times[1].sharey(times[0])
+    for rate, time, way in zip(rates, times, DIRECTIONS):
+        draw_direction(rate, time, memories, way)
+    draw_allocation(allocation, memories)
+    draw_legend(legend, rates[0], memories)
+
+    labels = {size: byte_size(size) for memory in memories for size in memory.sizes}
+    for axes in (*rates, *times, allocation):
+        tick_sizes(axes, labels, "size", 5)
+    rates[0].set_ylim(bottom=0)
+    tick_in_units(rates[0].yaxis, "B/s")
+    for axes in (times[0], allocation):
+        axes.set_yscale("log")
+        tick_in_units(axes.yaxis, "s")
+    times[0].set_ylabel("time (logarithmic)", fontsize=9)
+    return figure
