@@ -9,6 +9,15 @@ plot_packages=(python3 python3-numpy python3-xarray python3-netcdf4 python3-cfti
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-h5py python3-scipy
     netcdf-bin cdo ferret-datasets)
 
+# For the tests of the Slurm scripts, which start daemons of their own and are skipped without
+# these. Under an init system the packages would also start as services, and on a cluster they
+# would clash with its own Slurm. So they are only for a container that has neither.
+slurm_packages=(slurmctld slurmd slurm-client munge iproute2)
+if [ ! -d /run/systemd/system ] && ! /sbin/runlevel >/dev/null 2>&1 &&
+    ! command -v sbatch >/dev/null; then
+    test_packages+=("${slurm_packages[@]}")
+fi
+
 wanted=("${build_packages[@]}")
 
 plot_modules=(xarray netCDF4 matplotlib)

@@ -1,0 +1,119 @@
+"""Reads the compare.json that `halocline compare` writes. All times are in seconds."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .files import json_document
+
+FILE_NAME = "compare.json"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Spread:
+    min: float
+    median: float
+    max: float
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One mode, at one depth and size."""
+
+    mode: str
+    depth: int
+    nx: int
+    ny: int
+    tile: tuple[int, int]
+    layout: tuple[int, int]
+    steps: int
+    checksum: str
+    seconds_per_step: Spread
+    kernels_alone: float  # a step without the exchange
+    exchange_alone: float  # a step without the kernels
+    hidden: float | None  # the share of the exchange that the kernels hide
+    bytes_per_step: float  # sent by all ranks
+
+    @property
+    def cells_per_second(self) -> float:
+        return self.nx * self.ny / self.seconds_per_step.median
+
+
+@dataclass(frozen=True)
+class Comparison:
+    version: str
+    device: str
+    cards: tuple[str, ...]
+    ranks: int
+    nodes: int
+    ranks_per_card: int
+    link_injected: bool
+    settings: dict[str, str]
+    timings: tuple[Timing, ...]
+    unavailable: dict[str, str]  # the reason, by mode
+
+    @property
+    def disclaimers(self) -> list[str]:
+        """Why these are not the times of ranks that each have a GPU; empty if they are."""
+        reasons = {
+            "the device is emulated": self.device == "emulated",
+            "the device is the CPU": self.device == "cpu",
+            "ranks share a card": self.device == "cuda" and self.ranks_per_card > 1,
+            "the link's delay is injected": self.link_injected,
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+
+def _positive(value: Any) -> float:
+    if not 0 < value < math.inf:
+        raise ValueError(f"{value} is not a positive number")
+    return float(value)
+
+
+def _pair(values: Any) -> tuple[int, int]:
+    first, second = values
+    return int(first), int(second)
+
+
+def _timing(run: Any) -> Timing:
+    seconds = [_positive(run["seconds_per_step"][key]) for key in ("min", "median", "max")]
+    if seconds != sorted(seconds):
+        raise ValueError(f"the min, median and max are {seconds}")
+    return Timing(
+        mode=str(run["mode"]),
+        depth=int(run["depth"]),
+        nx=int(_positive(run["nx"])),
+        ny=int(_positive(run["ny"])),
+        tile=_pair(run["tile"]),
+        layout=_pair(run["layout"]),
+        steps=int(run["steps"]),
+        checksum=str(run["checksum"]),
+        seconds_per_step=Spread(*seconds),
+        kernels_alone=float(run["kernels_alone"]),
+        exchange_alone=float(run["exchange_alone"]),
+        hidden=None if run["hidden"] is None else float(run["hidden"]),
+        bytes_per_step=float(run["bytes_per_step"]),
+    )
+
+
+def read_comparison(path: Path) -> Comparison:
+    with json_document(path, "compare", FORMAT_VERSION) as document:
+        machine, runs = document["machine"], document["runs"]
+        return Comparison(
+            version=str(document["version"]),
+            device=str(machine["device"]),
+            cards=tuple(str(card) for card in machine["cards"]),
+            ranks=int(machine["ranks"]),
+            nodes=int(machine["nodes"]),
+            ranks_per_card=int(machine["ranks_per_card"] or 0),
+            link_injected=document["link"] is not None,
+            settings={str(key): str(value) for key, value in document["settings"].items()},
+            timings=tuple(_timing(run) for run in runs if run["status"] == "ok"),
+            unavailable={
+                str(run["mode"]): str(run["reason"]) for run in runs if run["status"] != "ok"
+            },
+        )

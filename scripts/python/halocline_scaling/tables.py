@@ -1,0 +1,124 @@
+"""A study's findings as text, CSV and JSON."""
+
+from __future__ import annotations
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+from .efficiency import Point
+from .files import replace_file, write_json
+from .findings import Findings
+from .messages import counted
+
+FORMAT_VERSION = 1
+HEADINGS = (
+    "GPUs",
+    "nodes",
+    "mode",
+    "depth",
+    "us/step",
+    "min",
+    "max",
+    "speed-up",
+    "efficiency",
+    "hidden",
+)
+
+
+def _microseconds(seconds: float) -> str:
+    value = seconds * 1e6
+    return f"{value:.{2 if value < 100 else 1 if value < 1000 else 0}f}"
+
+
+def _cells(point: Point) -> list[str]:
+    timing, seconds = point.timing, point.timing.seconds_per_step
+    return [
+        *map(str, (point.gpus, point.nodes, timing.mode, timing.depth)),
+        *map(_microseconds, (seconds.median, seconds.min, seconds.max)),
+        f"{point.speed_up:.2f}",
+        f"{point.efficiency:.1%}",
+        "-" if timing.hidden is None else f"{timing.hidden:.0%}",
+    ]
+
+
+def _table(findings: Findings) -> list[str]:
+    rows = [list(HEADINGS), *(_cells(point) for line in findings.series for point in line.points)]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return [
+        "  ".join(
+            cell.ljust(width) if heading == "mode" else cell.rjust(width)
+            for heading, cell, width in zip(HEADINGS, row, widths)
+        )
+        for row in rows
+    ]
+
+
+def _job_lines(findings: Findings) -> list[str]:
+    lines = []
+    for outcome in findings.outcomes:
+        if outcome.state != "done":
+            lines.append(f"{counted(outcome.job.gpus, 'GPU')}: {outcome.state}: {outcome.cause}")
+    return lines
+
+
+def as_text(findings: Findings) -> str:
+    parts = [
+        [findings.title, *filter(None, [findings.disclaimer])],
+        _table(findings) if findings.series else [],
+        findings.notes,
+        _job_lines(findings),
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _records(findings: Findings) -> list[dict[str, Any]]:
+    return [
+        {
+            "gpus": point.gpus,
+            "nodes": point.nodes,
+            "mode": line.mode,
+            "depth": point.timing.depth,
+            "nx": point.timing.nx,
+            "ny": point.timing.ny,
+            "steps": point.timing.steps,
+            "seconds_per_step": point.timing.seconds_per_step.median,
+            "seconds_per_step_min": point.timing.seconds_per_step.min,
+            "seconds_per_step_max": point.timing.seconds_per_step.max,
+            "baseline_gpus": point.baseline,
+            "speed_up": point.speed_up,
+            "efficiency": point.efficiency,
+            "hidden": point.timing.hidden,
+            "checksum": point.timing.checksum,
+            "disclaimer": findings.disclaimer,
+        }
+        for line in findings.series
+        for point in line.points
+    ]
+
+
+def write_csv(path: Path, findings: Findings) -> None:
+    records = _records(findings)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    replace_file(path, text.getvalue().encode(errors="replace"))
+
+
+def write_summary(path: Path, findings: Findings) -> None:
+    jobs = [
+        {"gpus": one.job.gpus, "id": one.job.id, "state": one.state, "cause": one.cause or None}
+        for one in findings.outcomes
+    ]
+    fields = {
+        "scaling": findings.study.scaling,
+        "case": findings.study.case,
+        "disclaimer": findings.disclaimer,
+        "checksums_agree": findings.checksums_agree,
+        "notes": findings.notes,
+        "jobs": jobs,
+        "rows": _records(findings),
+    }
+    write_json(path, "scaling", FORMAT_VERSION, fields)
