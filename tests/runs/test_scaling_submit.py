@@ -94,6 +94,7 @@ def test_gpus_fill_the_fewest_nodes_evenly(
         ("--strong --gpus 1 --set grid.tile=8x8", "--strong needs one grid"),
         ("--strong --gpus 1 --set parallel.device=cpu", "set in the site file"),
         ("--strong --gpus 1 --modes pined", "pined"),
+        ("--strong --gpus 1,2 --modes direct", "only for one rank"),
         ("--strong --gpus 1,53", "on 53 GPUs"),
     ],
 )

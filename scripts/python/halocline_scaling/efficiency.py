@@ -31,28 +31,20 @@ class Series:
         return self.mode if self.depth is None else f"{self.mode}, depth {self.depth}"
 
 
-def _by_depth(timings: list[Timing], depths: list[int]) -> dict[int | None, Timing]:
+def _asked_depth(timing: Timing, depths: list[int]) -> int | None:
     """A small tile lowers a depth, and the timing then stands for the depth that was asked for."""
-    if len(depths) < 2 or (timings[0].mode == "auto" and len(timings) == 1):
-        return {None: timings[0]}
-    found: dict[int | None, Timing] = {}
-    for depth in depths:
-        if fitting := [timing for timing in timings if timing.depth <= depth]:
-            found[depth] = max(fitting, key=lambda timing: timing.depth)
-    return found
+    if len(depths) < 2:
+        return None
+    return next((depth for depth in depths if depth >= timing.depth), depths[-1])
 
 
 def make_series(results: list[Comparison], depths: list[int]) -> list[Series]:
-    """The results are by rising count."""
+    """The results and the depths are in rising order."""
     lines: dict[tuple[str, int | None], list[Point]] = {}
     for job in results:
-        for mode in dict.fromkeys(timing.mode for timing in job.timings):
-            timings = [timing for timing in job.timings if timing.mode == mode]
-            for depth, timing in _by_depth(timings, depths).items():
-                points = lines.setdefault((mode, depth), [])
-                baseline, first = (
-                    (points[0].gpus, points[0].timing) if points else (job.ranks, timing)
-                )
-                speed_up = timing.cells_per_second / first.cells_per_second
-                points.append(Point(job.ranks, job.nodes, timing, baseline, speed_up))
+        for timing in job.timings:
+            points = lines.setdefault((timing.mode, _asked_depth(timing, depths)), [])
+            baseline, first = (points[0].gpus, points[0].timing) if points else (job.ranks, timing)
+            speed_up = timing.cells_per_second / first.cells_per_second
+            points.append(Point(job.ranks, job.nodes, timing, baseline, speed_up))
     return [Series(mode, depth, points) for (mode, depth), points in lines.items()]

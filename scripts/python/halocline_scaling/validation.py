@@ -10,11 +10,14 @@ from .messages import InputError, counted, notify
 
 # The login node's own hardware says nothing about the jobs.
 ABOUT_THIS_MACHINE = "cuda is not available here"
+# A comparison ignores these keys, so the case's values must not count against it.
+IGNORED = ("time.end=1 steps", "output.every=never", "checkpoint.every=never")
 
 
 def _plan(
-    site: Site, options: argparse.Namespace, gpus: int, words: list[str]
+    site: Site, options: argparse.Namespace, gpus: int, settings: list[str], mode: str = "auto"
 ) -> tuple[Any, list[str]]:
+    words = [*settings, *(f"--set={setting}" for setting in IGNORED), f"--halo={mode}"]
     try:
         return site.check(options.case, gpus, words)
     except InputError as error:
@@ -50,6 +53,8 @@ def checked_settings(site: Site, options: argparse.Namespace) -> list[str]:
         for notice in notices:
             if ABOUT_THIS_MACHINE not in notice:
                 notify(f"on {counted(gpus, 'GPU')}: {notice}")
+    # Beside others, a mode may drop out on more GPUs. Alone, it would leave a job nothing to do.
+    gpus = options.gpus[0 if len(options.modes) > 1 else -1]
     for mode in options.modes:
-        _plan(site, options, options.gpus[0], [*settings, f"--halo={mode}"])
+        _plan(site, options, gpus, settings, mode)
     return settings
