@@ -25,9 +25,20 @@ host_sources = \
 	src/base/world.c \
 	src/cli/bench.c \
 	src/cli/check.c \
+	src/cli/compare.c \
 	src/cli/info.c \
 	src/cli/options.c \
 	src/cli/run.c \
+	src/compare/comparison.c \
+	src/compare/crossing.c \
+	src/compare/entries.c \
+	src/compare/machine.c \
+	src/compare/record.c \
+	src/compare/record_files.c \
+	src/compare/table.c \
+	src/compare/transfers.c \
+	src/compare/trials.c \
+	src/compare/verdict.c \
 	src/config/data_setting.c \
 	src/config/encoding.c \
 	src/config/formula.c \
@@ -49,19 +60,24 @@ host_sources = \
 	src/device/emulated.c \
 	src/device/emulated_memory.c \
 	src/device/emulated_queue.c \
+	src/device/emulated_settings.c \
 	src/grid/array.c \
 	src/grid/grid.c \
 	src/grid/operator.c \
 	src/grid/tile.c \
 	src/halo/direct.c \
 	src/halo/exchange.c \
-	src/halo/host.c \
 	src/halo/managed.c \
 	src/halo/mode.c \
+	src/halo/peers.c \
+	src/halo/phases.c \
+	src/halo/relay.c \
 	src/halo/route.c \
 	src/halo/staged.c \
+	src/halo/unstaged.c \
 	src/io/checkpoint.c \
 	src/io/classic_length.c \
+	src/io/csv.c \
 	src/io/dataset.c \
 	src/io/dataset_coordinates.c \
 	src/io/dataset_roles.c \
@@ -98,6 +114,8 @@ host_sources = \
 	src/run/snapshot_writer.c \
 	src/run/state.c \
 	src/run/tally.c \
+	src/run/timing.c \
+	src/run/tune.c \
 	src/run/worker.c \
 	src/solver/explicit.c
 
@@ -113,7 +131,9 @@ cuda_sources = \
 	kernels/cuda/pack.cu \
 	kernels/cuda/reference.cu \
 	kernels/cuda/tuned.cu \
-	src/device/cuda.c
+	kernels/cuda/vectors.cu \
+	src/device/cuda.c \
+	src/device/cuda_memory.c
 
 noinst_HEADERS = \
 	kernels/calls.h \
@@ -141,6 +161,16 @@ noinst_HEADERS = \
 	src/base/wide_loops.h \
 	src/base/world.h \
 	src/cli/options.h \
+	src/compare/comparison.h \
+	src/compare/crossing.h \
+	src/compare/entries.h \
+	src/compare/machine.h \
+	src/compare/record.h \
+	src/compare/record_files.h \
+	src/compare/table.h \
+	src/compare/transfers.h \
+	src/compare/trials.h \
+	src/compare/verdict.h \
 	src/config/data_setting.h \
 	src/config/encoding.h \
 	src/config/formula.h \
@@ -155,18 +185,23 @@ noinst_HEADERS = \
 	src/config/settings.h \
 	src/config/values.h \
 	src/device/backends.h \
+	src/device/cuda_memory.h \
 	src/device/device.h \
 	src/device/emulated_memory.h \
 	src/device/emulated_queue.h \
+	src/device/emulated_settings.h \
 	src/grid/array.h \
 	src/grid/grid.h \
 	src/grid/operator.h \
 	src/grid/tile.h \
 	src/halo/exchange.h \
 	src/halo/mode.h \
+	src/halo/phases.h \
 	src/halo/route.h \
+	src/halo/transport.h \
 	src/io/checkpoint.h \
 	src/io/classic_length.h \
+	src/io/csv.h \
 	src/io/dataset.h \
 	src/io/dataset_coordinates.h \
 	src/io/dataset_roles.h \
@@ -203,6 +238,8 @@ noinst_HEADERS = \
 	src/run/snapshot_writer.h \
 	src/run/state.h \
 	src/run/tally.h \
+	src/run/timing.h \
+	src/run/tune.h \
 	src/run/worker.h \
 	src/solver/explicit.h \
 	tests/unit/config_checks.h \
@@ -300,7 +337,8 @@ unit_tests = \
 	tests/unit/test_settings \
 	tests/unit/test_settings_grid \
 	tests/unit/test_text \
-	tests/unit/test_values
+	tests/unit/test_values \
+	tests/unit/test_verdict
 
 LDADD = $(program_libs) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
@@ -377,9 +415,11 @@ EXTRA_DIST = \
 	tests/runs/test_accuracy.py \
 	tests/runs/test_bench.py \
 	tests/runs/test_commands.py \
+	tests/runs/test_compare.py \
 	tests/runs/test_devices.py \
 	tests/runs/test_fields.py \
 	tests/runs/test_inputs.py \
+	tests/runs/test_modes.py \
 	tests/runs/test_output.py \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \

@@ -31,6 +31,14 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[
      mpi_files=`loaded "$mpi_pattern"`],
     [AC_MSG_RESULT([no])
      AC_MSG_ERROR([$CC cannot build an MPI 3 program (see config.log). Give MPICC=PATH.])])
+AC_MSG_CHECKING([whether MPI can be asked about its CUDA support])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif]], [[int (*volatile query)(void) = MPIX_Query_cuda_support; return !query;]])],
+    [AC_MSG_RESULT([yes])
+     AC_DEFINE([HAVE_MPI_CUDA_QUERY], [1], [MPI has MPIX_Query_cuda_support.])],
+    [AC_MSG_RESULT([no])])
 dnl Debian installs several MPIs side by side, as mpicc.mpich, mpirun.mpich and so on.
 mpi_suffix=`echo "$mpicc_path" | sed -n 's|.*/mpicc\(\.[[a-z]]*\)$|\1|p'`
 AS_IF([test -z "$MPIRUN"],

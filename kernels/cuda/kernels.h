@@ -18,6 +18,11 @@ cudaError_t cuda_sweep_reference(const struct sweep *call, cudaStream_t stream);
 cudaError_t cuda_sweep_tuned(const struct sweep *call, int multiprocessors, cudaStream_t stream);
 cudaError_t cuda_pack(const struct pack *call, cudaStream_t stream);
 
+/* As in struct device_ops. These wait for their work, and end the run if it fails. */
+struct vectors *cuda_vectors_create(double **host, size_t count);
+void cuda_vectors_assign(struct vectors *vectors, bool to_host);
+void cuda_vectors_destroy(struct vectors *vectors);
+
 #ifdef __cplusplus
 }
 #endif

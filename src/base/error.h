@@ -30,7 +30,7 @@ bool error_agree(bool ok, struct error *error);
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
 /* Prints the cause and ends all ranks with EXIT_FAILED. Any one rank may call it. */
-_Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
+void fail(const char *format, ...) PRINTF_LIKE(1) __attribute__((noreturn));
 
 /* Zeroed memory, or `fail`. The caller frees it. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -8,13 +8,18 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#if defined HAVE_MPI_CUDA_QUERY && defined OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 static struct {
     bool started;
-    int rank, size, node_rank, node_size, threads;
+    int rank, size, node_rank, node_size, nodes, threads;
     MPI_Comm node, failures;
-} world = {.size = 1, .node_size = 1, .threads = 1};
+} world = {.size = 1, .node_size = 1, .nodes = 1, .threads = 1};
 
 void world_check(int status, const char *call)
 {
@@ -45,6 +50,21 @@ static int fair_share_of_cores(void)
     return share < 1.0 ? 1 : (int)share;
 }
 
+/* A test aid, which lets one machine stand for several. */
+static void split_into_pretended_nodes(void)
+{
+    const char *text = getenv("HALOCLINE_RANKS_PER_NODE");
+    if (!text)
+        return;
+    char *end = NULL;
+    const long ranks = strtol(text, &end, 10);
+    if (*end || ranks < 1)
+        world_abort("HALOCLINE_RANKS_PER_NODE must be a whole number from 1 on", EXIT_REFUSED);
+    MPI_Comm machine = world.node;
+    MPI_CHECK(MPI_Comm_split(machine, (int)(world.rank / ranks), world.rank, &world.node));
+    MPI_CHECK(MPI_Comm_free(&machine));
+}
+
 void world_start(int *argc, char ***argv)
 {
     int support = 0;
@@ -58,10 +78,12 @@ void world_start(int *argc, char ***argv)
 
     MPI_CHECK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL,
                                   &world.node));
-    MPI_CHECK(MPI_Comm_rank(world.node, &world.node_rank));
-    MPI_CHECK(MPI_Comm_size(world.node, &world.node_size));
     int share = fair_share_of_cores();
     world.threads = threads_choose(support >= MPI_THREAD_FUNNELED ? share : 1);
+    split_into_pretended_nodes();
+    MPI_CHECK(MPI_Comm_rank(world.node, &world.node_rank));
+    MPI_CHECK(MPI_Comm_size(world.node, &world.node_size));
+    world.nodes = (int)world_wrapping_sum(world.node_rank == 0);
 }
 
 void world_finish(void)
@@ -130,6 +152,41 @@ MPI_Comm world_node(void)
     return world.node;
 }
 
+bool world_shares_node(int rank)
+{
+    MPI_Group all = MPI_GROUP_NULL;
+    MPI_Group node = MPI_GROUP_NULL;
+    int place = MPI_UNDEFINED;
+    MPI_CHECK(MPI_Comm_group(MPI_COMM_WORLD, &all));
+    MPI_CHECK(MPI_Comm_group(world.node, &node));
+    MPI_CHECK(MPI_Group_translate_ranks(all, 1, &rank, node, &place));
+    MPI_CHECK(MPI_Group_free(&all));
+    MPI_CHECK(MPI_Group_free(&node));
+    return place != MPI_UNDEFINED;
+}
+
+int world_nodes(void)
+{
+    return world.nodes;
+}
+
+struct label world_mpi_name(void)
+{
+    char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_CHECK(MPI_Get_library_version(text, &length));
+    return label_format("%.*s", (int)strcspn(text, ",\n"), text);
+}
+
+bool world_mpi_is_cuda_aware(void)
+{
+#ifdef HAVE_MPI_CUDA_QUERY
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
+}
+
 int world_threads(void)
 {
     return world.threads;
@@ -175,6 +232,12 @@ uint64_t world_wrapping_sum(uint64_t value)
     combine(&low, MPI_UINT64_T, MPI_SUM);
     combine(&high, MPI_UINT64_T, MPI_SUM);
     return (high << 32) + low;
+}
+
+double world_sum(double value)
+{
+    combine(&value, MPI_DOUBLE, MPI_SUM);
+    return value;
 }
 
 double world_min(double value)

@@ -3,6 +3,8 @@
 #ifndef HALOCLINE_BASE_WORLD_H
 #define HALOCLINE_BASE_WORLD_H
 
+#include "base/text.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,6 +26,14 @@ int world_node_rank(void);
 int world_node_size(void);
 MPI_Comm world_node(void); /* the ranks that share this rank's memory */
 
+bool world_shares_node(int rank);
+int world_nodes(void);
+
+/* The first words of the library's own description. */
+struct label world_mpi_name(void);
+/* Whether MPI says that it takes pointers to a GPU's memory. */
+bool world_mpi_is_cuda_aware(void);
+
 /* How many threads this rank may use without taking cores from the others on its node. */
 int world_threads(void);
 
@@ -32,6 +42,7 @@ void world_broadcast(void *data, size_t bytes, int root);
 int64_t world_min_integer(int64_t value);
 int64_t world_max_integer(int64_t value);
 uint64_t world_wrapping_sum(uint64_t value);
+double world_sum(double value);
 double world_min(double value);
 double world_max(double value);
 bool world_any(bool value);

@@ -45,13 +45,9 @@ static void measure(struct device *device, int64_t side, bool as_json)
 
 static bool bench_on_this_rank(const struct options *options, struct error *error)
 {
-    const char *name = options->value[OPTION_DEVICE] ? options->value[OPTION_DEVICE] : "auto";
-    const int kind = text_find(name, device_names);
-    if (kind < 0)
-        return error_set(error, "--device must be auto, cpu, cuda or emulated, not '%s'", name);
-    struct device *device = device_open(kind, error);
+    struct device *device = options_open_device(options, "auto", error);
     if (!device)
-        return error_prefix(error, "--device: %s is not available here: ", name);
+        return false;
 
     int64_t side = device->kind == DEVICE_CUDA ? 16384 : 4096;
     const double available = device->ops->free_memory(device);

@@ -89,7 +89,7 @@ const struct command command_check = {
     .name = "check",
     .summary = "Validates a case, and shows its settings, step, memory and disk space.",
     .example = "halocline check inputs/ocean.ini --ranks 8 --device cuda",
-    .takes_case = true,
+    .case_use = CASE_NEEDED,
     .accepts = CASE_OPTIONS | ACCEPTS(OPTION_RANKS) | ACCEPTS(OPTION_JSON) | ACCEPTS(OPTION_QUIET),
     .perform = perform_check,
 };

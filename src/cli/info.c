@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Says each fact in both forms; one of them is printed. */
 struct facts {
@@ -22,16 +21,10 @@ static void tell(struct facts *facts, const char *key, const char *title, const 
 
 static void tell_build(struct facts *facts)
 {
-    char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    MPI_CHECK(MPI_Get_library_version(mpi, &length));
-    mpi[strcspn(mpi, ",\n")] = '\0';
-    const int cuda = device_cuda_version();
-    const struct label cuda_text = label_format("%d.%d", cuda / 1000, cuda % 1000 / 10);
-
+    const struct label cuda = device_cuda_version();
     tell(facts, "version", "halocline", PACKAGE_VERSION);
     tell(facts, "compiler", "compiler", __VERSION__);
-    tell(facts, "cuda", "CUDA", cuda ? cuda_text.chars : NULL);
+    tell(facts, "cuda", "CUDA", *cuda.chars ? cuda.chars : NULL);
 #ifdef _OPENMP
     tell(facts, "openmp", "OpenMP", label_format("%d", _OPENMP).chars);
 #else
@@ -39,7 +32,8 @@ static void tell_build(struct facts *facts)
 #endif
     tell(facts, "hdf5", "HDF5", library_hdf5_version().chars);
     tell(facts, "netcdf", "netCDF", library_netcdf_version().chars);
-    tell(facts, "mpi", "MPI", mpi);
+    tell(facts, "mpi", "MPI", world_mpi_name().chars);
+    json_boolean(&facts->json, "mpi_cuda_aware", world_mpi_is_cuda_aware());
     json_integer(&facts->json, "ranks", world_size());
     text_add(&facts->words, "%-10s %d\n", "ranks", world_size());
 }
@@ -67,18 +61,20 @@ static void tell_device(struct facts *facts, enum device_kind kind, struct devic
 }
 
 static void tell_mode(struct facts *facts, const struct halo_mode *mode, enum device_kind kind,
-                      const struct device *device, const char *reason)
+                      struct device *device, const char *reason)
 {
-    if (mode->obstacle(&(struct device){.kind = kind, .concurrent_managed = true}))
-        return; /* it is not meant for this kind of device */
-    const char *obstacle = device ? halo_obstacle(mode, device, world_size()) : reason;
+    if (!halo_is_meant_for(mode, kind))
+        return;
+    const struct halo_site site = {.kind = kind, .device = device, .ranks = world_size()};
+    struct error why;
+    const char *obstacle = !device ? reason : halo_check(mode, &site, &why) ? NULL : why.message;
     json_open(&facts->json, NULL, '{');
     json_string(&facts->json, "name", mode->name);
     json_string(&facts->json, "device", device_names[kind]);
     json_boolean(&facts->json, "available", !obstacle);
     json_string(&facts->json, "reason", obstacle);
     json_close(&facts->json, '}');
-    text_add(&facts->words, "  %-9s on %-9s %s%s\n", mode->name, device_names[kind],
+    text_add(&facts->words, "  %-15s on %-9s %s%s\n", mode->name, device_names[kind],
              obstacle ? "not available: " : "works", obstacle ? obstacle : "");
 }
 

@@ -7,15 +7,15 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&command_run, &command_check, &command_info,
-                                                 &command_bench};
+static const struct command *const commands[] = {&command_run, &command_check, &command_compare,
+                                                 &command_info, &command_bench};
 
 static void print_help(void)
 {
     printf("Usage: halocline COMMAND [OPTION]...\n"
            "Solves 2D diffusion on a plane or a sphere, across MPI ranks and GPUs.\n\n");
     for (int k = 0; k < COUNT_OF(commands); k++)
-        printf("  %-6s %s\n", commands[k]->name, commands[k]->summary);
+        printf("  %-8s %s\n", commands[k]->name, commands[k]->summary);
     printf("\nEach command has --help; --version shows the version.\n\nExample:\n  %s\n",
            command_run.example);
 }

@@ -16,6 +16,14 @@ static const struct {
     {"--restart", NULL, NULL, "go on from the newest whole checkpoint, or start if none"},
     {"--branch-from", "PATH", NULL, "start from a checkpoint, or from a run's folder"},
     {"--overwrite", NULL, NULL, "replace the results in the folder"},
+    {"--modes", "A,B", NULL, "the halo modes; by default all that the device has"},
+    {"--depths", "1,8", NULL, "the depths; by default the case's"},
+    {"--sizes", "512,4096", NULL, "the sides of each rank's tile; by default the case's grid"},
+    {"--steps", "N", NULL, "steps in each timing; by default about a second's worth"},
+    {"--repeat", "N", NULL, "timings of each; 5, or 9 with --transfers"},
+    {"--latency", "MICROSECONDS", NULL, "delay messages as a network with this latency would"},
+    {"--bandwidth", "GB/S", NULL, "the same, for each rank's outgoing bandwidth"},
+    {"--transfers", NULL, NULL, "instead of a case, time each kind of memory to the GPU and back"},
     {"--ranks", "N", NULL, "plan for N ranks on another machine"},
     {"--size", "N", NULL, "time N x N cells; 16384 on a GPU, else 4096"},
     {"--json", NULL, NULL, "print JSON"},
@@ -91,14 +99,14 @@ bool options_parse(struct options *options, const struct command *command, int a
         if (argv[at][0] == '-' && argv[at][1]) {
             if (!take_option(options, command, argv, &at, error))
                 return false;
-        } else if (command->takes_case && !options->case_path) {
+        } else if (command->case_use != CASE_NONE && !options->case_path) {
             options->case_path = argv[at++];
         } else {
             return error_set(error, "unexpected argument '%s'; see `halocline %s --help`", argv[at],
                              command->name);
         }
     }
-    return options->case_path || !command->takes_case || options->value[OPTION_HELP] ||
+    return options->case_path || command->case_use != CASE_NEEDED || options->value[OPTION_HELP] ||
            error_set(error, "%s needs a case file; see `halocline %s --help`", command->name,
                      command->name);
 }
@@ -123,10 +131,30 @@ bool options_count(const struct options *options, enum option option, int64_t *c
                      INT32_MAX, text);
 }
 
+struct device *options_open_device(const struct options *options, const char *fallback,
+                                   struct error *error)
+{
+    const char *name = options->value[OPTION_DEVICE] ? options->value[OPTION_DEVICE] : fallback;
+    const int kind = text_find(name, device_names);
+    if (kind < 0) {
+        error_write(error, "--device must be auto, cpu, cuda or emulated, not '%s'", name);
+        return NULL;
+    }
+    struct device *device = device_open(kind, error);
+    if (!device)
+        error_write_prefix(error, "--device: %s is not available here: ", name);
+    return device;
+}
+
+const char *option_name(enum option option)
+{
+    return table[option].name;
+}
+
 void command_print_help(const struct command *command)
 {
     printf("Usage: halocline %s%s [OPTION]...\n%s\n\n", command->name,
-           command->takes_case ? " CASE" : "", command->summary);
+           command->case_use != CASE_NONE ? " CASE" : "", command->summary);
     for (int option = 0; option < OPTIONS; option++)
         if (is_accepted(command, option))
             printf("  %-23s  %s\n",

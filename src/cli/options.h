@@ -2,7 +2,7 @@
 #ifndef HALOCLINE_CLI_OPTIONS_H
 #define HALOCLINE_CLI_OPTIONS_H
 
-#include "base/error.h"
+#include "device/device.h"
 
 #include <stdint.h>
 
@@ -14,6 +14,14 @@ enum option {
     OPTION_RESTART,
     OPTION_BRANCH_FROM,
     OPTION_OVERWRITE,
+    OPTION_MODES,
+    OPTION_DEPTHS,
+    OPTION_SIZES,
+    OPTION_STEPS,
+    OPTION_REPEAT,
+    OPTION_LATENCY,
+    OPTION_BANDWIDTH,
+    OPTION_TRANSFERS,
     OPTION_RANKS,
     OPTION_SIZE,
     OPTION_JSON,
@@ -35,13 +43,14 @@ struct options {
 
 struct command {
     const char *name, *summary, *example;
-    bool takes_case;
+    enum { CASE_NONE, CASE_NEEDED, CASE_OPTIONAL } case_use;
     unsigned accepts;
     /* Collective. False if it is refused. */
     bool (*perform)(const struct options *, struct error *);
 };
 
-extern const struct command command_run, command_check, command_info, command_bench;
+extern const struct command command_run, command_check, command_compare, command_info,
+    command_bench;
 
 /* argv holds what follows the command's name. Call options_free whether or not it succeeds. */
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
@@ -52,6 +61,11 @@ void options_free(struct options *options);
 bool options_count(const struct options *options, enum option option, int64_t *count,
                    struct error *error);
 
+/* Opens what --device names, or else `fallback`. NULL if that is not available. */
+struct device *options_open_device(const struct options *options, const char *fallback,
+                                   struct error *error);
+
+const char *option_name(enum option option);
 void command_print_help(const struct command *command);
 
 #endif

@@ -21,7 +21,7 @@ const struct command command_run = {
     .name = "run",
     .summary = "Runs a case, and writes its snapshots, checkpoints and diagnostics.",
     .example = "mpirun -n 2 halocline run inputs/ocean.ini --out ocean --set 'time.end=6 mo'",
-    .takes_case = true,
+    .case_use = CASE_NEEDED,
     .accepts = CASE_OPTIONS | ACCEPTS(OPTION_RESTART) | ACCEPTS(OPTION_BRANCH_FROM) |
                ACCEPTS(OPTION_OVERWRITE) | ACCEPTS(OPTION_QUIET),
     .perform = perform_run,

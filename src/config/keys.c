@@ -54,6 +54,8 @@ const struct key keys[] = {
      .flags = KEY_MAY_CHANGE},
     {"parallel.overlap", "on", read_switch, AT(overlap), ONE_OF("off", "on"),
      .flags = KEY_MAY_CHANGE},
+    {"parallel.trust_cuda_aware", "off", read_switch, AT(trust_cuda_aware), ONE_OF("off", "on"),
+     .flags = KEY_MAY_CHANGE},
 
     {"output.directory", "out", read_text, AT(directory), .flags = KEY_MAY_CHANGE | KEY_PATH},
     {"output.every", NULL, read_interval, AT(output_every), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},

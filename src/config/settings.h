@@ -72,7 +72,7 @@ struct settings {
     int managed_memory;   /* parallel.memory: 0 device, 1 managed; -1 if not given */
     int64_t depth;        /* 0 for auto */
     int64_t layout[AXES]; /* 0 for auto */
-    bool reference_kernel, overlap;
+    bool reference_kernel, overlap, trust_cuda_aware;
 
     char *directory;
     struct span output_every, checkpoint_every;

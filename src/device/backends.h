@@ -4,6 +4,9 @@
 
 #include "device/device.h"
 
+/* Which of the cards that this rank sees it takes. */
+int device_pick_card(int visible);
+
 struct device *cpu_open(void);
 struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced);
 void cpu_copy_now(struct copy copy);

@@ -62,10 +62,23 @@ static struct event *cpu_event_create(struct device *device)
 
 static void cpu_event_destroy(struct device *device, struct event *event)
 {
+    free(event);
 }
 
 static void cpu_event_record(struct device *device, struct event *event, struct stream *stream)
 {
+    if (event)
+        *(double *)event = clock_seconds();
+}
+
+static struct event *cpu_timer_create(struct device *device)
+{
+    return allocate(1, sizeof(double));
+}
+
+static double cpu_seconds_between(struct device *device, struct event *first, struct event *last)
+{
+    return *(double *)last - *(double *)first;
 }
 
 static bool cpu_event_done(struct device *device, struct event *event)
@@ -126,6 +139,8 @@ static const struct device_ops cpu_ops = {
     .event_destroy = cpu_event_destroy,
     .event_record = cpu_event_record,
     .event_done = cpu_event_done,
+    .timer_create = cpu_timer_create,
+    .seconds_between = cpu_seconds_between,
     .synchronize = cpu_synchronize,
     .clear = cpu_clear,
     .copy = cpu_copy,

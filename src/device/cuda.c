@@ -1,11 +1,12 @@
 /* An NVIDIA GPU, through the CUDA runtime, version 12 or 13. */
 #include "base/text.h"
-#include "base/world.h"
 #include "device/backends.h"
+#include "device/cuda_memory.h"
 #include "kernels/cuda/kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Part of NVIDIA's toolkit, but a package of its own on conda-forge. */
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -21,14 +22,6 @@ struct card {
     size_t longest_pitch;
 };
 
-#define CUDA_CHECK(call) check((call), #call)
-
-static void check(cudaError_t status, const char *call)
-{
-    if (status != cudaSuccess)
-        fail("%s: %s", call, cudaGetErrorString(status));
-}
-
 static struct card *card_of(struct device *device)
 {
     return (struct card *)device;
@@ -37,36 +30,6 @@ static struct card *card_of(struct device *device)
 static void cuda_close(struct device *device)
 {
     free(card_of(device));
-}
-
-static double cuda_free_memory(struct device *device)
-{
-    size_t available = 0;
-    size_t total = 0;
-    CUDA_CHECK(cudaMemGetInfo(&available, &total));
-    return (double)available;
-}
-
-static void *cuda_allocate(struct device *device, enum memory_kind kind, size_t bytes)
-{
-    void *memory = NULL;
-    cudaError_t status = kind == MEMORY_DEVICE ? cudaMalloc(&memory, bytes)
-                         : kind == MEMORY_MANAGED
-                             ? cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal)
-                             : cudaHostAlloc(&memory, bytes, cudaHostAllocDefault);
-    static const char *const calls[] = {"cudaMalloc", "cudaMallocManaged", "cudaHostAlloc"};
-    if (status != cudaSuccess)
-        fail("%s of %s: %s", calls[kind], bytes_text((double)bytes).chars,
-             cudaGetErrorString(status));
-    return memory;
-}
-
-static void cuda_release(struct device *device, enum memory_kind kind, void *memory)
-{
-    if (kind == MEMORY_PINNED)
-        CUDA_CHECK(cudaFreeHost(memory));
-    else
-        CUDA_CHECK(cudaFree(memory));
 }
 
 static struct stream *cuda_stream_create(struct device *device, bool urgent)
@@ -115,8 +78,22 @@ static bool cuda_event_done(struct device *device, struct event *event)
     cudaError_t status = cudaEventQuery((cudaEvent_t)event);
     if (status == cudaErrorNotReady)
         return false;
-    check(status, "cudaEventQuery");
+    cuda_check(status, "cudaEventQuery");
     return true;
+}
+
+static struct event *cuda_timer_create(struct device *device)
+{
+    cudaEvent_t event = NULL;
+    CUDA_CHECK(cudaEventCreate(&event));
+    return (struct event *)event;
+}
+
+static double cuda_seconds_between(struct device *device, struct event *first, struct event *last)
+{
+    float milliseconds = 0.0F;
+    CUDA_CHECK(cudaEventElapsedTime(&milliseconds, (cudaEvent_t)first, (cudaEvent_t)last));
+    return 1e-3 * milliseconds;
 }
 
 static void cuda_synchronize(struct device *device)
@@ -141,21 +118,6 @@ static void cuda_copy(struct device *device, struct stream *stream, struct copy 
         CUDA_CHECK(cudaMemcpyAsync((char *)copy.to + row * copy.to_pitch,
                                    (const char *)copy.from + row * copy.from_pitch, copy.bytes,
                                    cudaMemcpyDefault, (cudaStream_t)stream));
-}
-
-static void cuda_prefetch(struct device *device, struct stream *stream, void *managed, size_t bytes,
-                          bool to_host)
-{
-#if CUDART_VERSION >= 13000
-    struct cudaMemLocation place = {
-        .type = to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
-        .id = to_host ? 0 : device->index,
-    };
-    CUDA_CHECK(cudaMemPrefetchAsync(managed, bytes, place, 0, (cudaStream_t)stream));
-#else
-    CUDA_CHECK(cudaMemPrefetchAsync(managed, bytes, to_host ? cudaCpuDeviceId : device->index,
-                                    (cudaStream_t)stream));
-#endif
 }
 
 static void cuda_run_pack(struct device *device, struct stream *stream, const struct pack *call)
@@ -184,6 +146,10 @@ static const struct device_ops cuda_ops = {
     .free_memory = cuda_free_memory,
     .allocate = cuda_allocate,
     .release = cuda_release,
+    .kernel_view = cuda_kernel_view,
+    .share = cuda_share,
+    .open_shared = cuda_open_shared,
+    .close_shared = cuda_close_shared,
     .stream_create = cuda_stream_create,
     .stream_destroy = cuda_stream_destroy,
     .stream_wait_event = cuda_stream_wait_event,
@@ -192,37 +158,50 @@ static const struct device_ops cuda_ops = {
     .event_destroy = cuda_event_destroy,
     .event_record = cuda_event_record,
     .event_done = cuda_event_done,
+    .timer_create = cuda_timer_create,
+    .seconds_between = cuda_seconds_between,
     .synchronize = cuda_synchronize,
     .clear = cuda_clear,
     .copy = cuda_copy,
     .prefetch = cuda_prefetch,
     .pack = cuda_run_pack,
     .sweep = cuda_run_sweep,
+    .vectors_create = cuda_vectors_create,
+    .vectors_assign = cuda_vectors_assign,
+    .vectors_destroy = cuda_vectors_destroy,
 #ifdef HAVE_NVTX
     .range = cuda_range,
 #endif
 };
 
-static bool worked(cudaError_t status, const char *what, struct error *error)
+/* The runtime knows only the CUDA version that the driver serves, so ask the kernel's module. */
+static void find_driver_version(struct device *device)
 {
-    return status == cudaSuccess || error_set(error, "%s (%s)", what, cudaGetErrorString(status));
+    FILE *file = fopen("/proc/driver/nvidia/version", "r");
+    if (!file)
+        return;
+    char word[sizeof device->driver];
+    while (!*device->driver && fscanf(file, "%31s", word) == 1)
+        if (strchr(word, '.') && strspn(word, "0123456789.") == strlen(word))
+            memcpy(device->driver, word, sizeof word);
+    (void)fclose(file);
 }
 
 static bool choose_card(struct device *device, struct error *error)
 {
     int driver = 0;
-    if (!worked(cudaDriverGetVersion(&driver), "cannot reach the NVIDIA driver", error))
+    if (!cuda_worked(cudaDriverGetVersion(&driver), "cannot reach the NVIDIA driver", error))
         return false;
     if (driver == 0)
         return error_set(error, "no NVIDIA driver is installed");
-    if (!worked(cudaGetDeviceCount(&device->visible), "no GPU can be used", error))
+    if (!cuda_worked(cudaGetDeviceCount(&device->visible), "no GPU can be used", error))
         return false;
     if (device->visible == 0)
         return error_set(error, "no GPU is visible");
-    device->index = world_node_rank() % device->visible;
-    return worked(cudaSetDevice(device->index), "cannot open the GPU", error) &&
-           worked(cuda_kernels_load(), "this build has no code for the GPU; see --with-gpu-arch",
-                  error);
+    device->index = device_pick_card(device->visible);
+    return cuda_worked(cudaSetDevice(device->index), "cannot open the GPU", error) &&
+           cuda_worked(cuda_kernels_load(),
+                       "this build has no code for the GPU; see --with-gpu-arch", error);
 }
 
 struct device *cuda_open(struct error *error)
@@ -237,6 +216,7 @@ struct device *cuda_open(struct error *error)
     for (size_t k = 0; k < sizeof properties.uuid.bytes; k++)
         snprintf(device.identity + 2 * k, 3, "%02x", (unsigned char)properties.uuid.bytes[k]);
     device.concurrent_managed = properties.concurrentManagedAccess;
+    find_driver_version(&device);
 
     struct card *card = allocate(1, sizeof *card);
     *card = (struct card){device, properties.multiProcessorCount, 0, properties.memPitch};
@@ -250,7 +230,7 @@ struct sweep_shape cuda_shape(enum stencil_form form, bool forced)
     return cuda_sweep_shape(form, forced);
 }
 
-int device_cuda_version(void)
+struct label device_cuda_version(void)
 {
-    return CUDART_VERSION;
+    return label_format("%d.%d", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
 }

@@ -6,7 +6,7 @@
 #ifndef HALOCLINE_DEVICE_DEVICE_H
 #define HALOCLINE_DEVICE_DEVICE_H
 
-#include "base/error.h"
+#include "base/text.h"
 #include "kernels/calls.h"
 
 #include <stddef.h>
@@ -15,14 +15,27 @@ enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_EMULATED };
 extern const char *const device_names[]; /* by kind, then NULL */
 
 enum memory_kind {
-    MEMORY_DEVICE,  /* only kernels and copies may touch it */
-    MEMORY_MANAGED, /* migrates to whoever touches it */
-    MEMORY_PINNED,  /* on the host, page-locked */
+    MEMORY_DEVICE,     /* only kernels and copies may touch it */
+    MEMORY_SHARED,     /* the same, and the node's other ranks can open it */
+    MEMORY_MANAGED,    /* migrates to whoever touches it */
+    MEMORY_ADVISED,    /* managed, but kept on the host, where kernels reach it */
+    MEMORY_PINNED,     /* on the host, page-locked by the driver */
+    MEMORY_MAPPED,     /* the same, and kernels reach it through kernel_view */
+    MEMORY_REGISTERED, /* the program's own, page-locked afterwards */
+    MEMORY_PAGEABLE,   /* the program's own; a copy to or from it holds up the host */
+    MEMORY_KINDS
+};
+extern const char *const memory_names[]; /* by kind, then NULL */
+
+/* Names MEMORY_SHARED to another process. */
+struct memory_handle {
+    _Alignas(8) char bytes[64];
 };
 
 struct device;
 struct stream;
 struct event;
+struct vectors;
 
 /* `rows` pieces of `bytes` each, the pitches apart. */
 struct copy {
@@ -41,6 +54,12 @@ struct device_ops {
     /* Aligned to at least 128 bytes, and not cleared. */
     void *(*allocate)(struct device *, enum memory_kind, size_t bytes);
     void (*release)(struct device *, enum memory_kind, void *memory);
+    void *(*kernel_view)(struct device *, void *mapped);
+
+    /* A rank cannot open its own memory, and all close it before its owner releases it. */
+    bool (*share)(struct device *, void *shared, struct memory_handle *, struct error *);
+    void *(*open_shared)(struct device *, const struct memory_handle *, struct error *);
+    void (*close_shared)(struct device *, void *opened);
 
     struct stream *(*stream_create)(struct device *, bool urgent);
     void (*stream_destroy)(struct device *, struct stream *);
@@ -53,6 +72,10 @@ struct device_ops {
     void (*event_record)(struct device *, struct event *, struct stream *);
     bool (*event_done)(struct device *, struct event *);
 
+    /* An event that also notes when it is done, which makes it slower. */
+    struct event *(*timer_create)(struct device *);
+    double (*seconds_between)(struct device *, struct event *first, struct event *last);
+
     void (*synchronize)(struct device *);
 
     void (*clear)(struct device *, struct stream *, void *memory, size_t bytes);
@@ -64,6 +87,12 @@ struct device_ops {
     /* Says what MPI holds. Only the emulated device has this: it checks that no work touches it. */
     void (*lend)(struct device *, const void *buffer, size_t bytes, enum loan);
 
+    /* A Thrust device_vector of `count` doubles, and its partner on the host: `*host` if that is
+     * given, else a host_vector, to whose data it is set. Only the cuda device has these. */
+    struct vectors *(*vectors_create)(double **host, size_t count);
+    void (*vectors_assign)(struct vectors *, bool to_host);
+    void (*vectors_destroy)(struct vectors *);
+
     /* Opens a named range for a profiler, or with NULL closes the last. May itself be NULL. */
     void (*range)(const char *name);
 };
@@ -72,9 +101,11 @@ struct device {
     const struct device_ops *ops;
     enum device_kind kind;
     char name[256];
+    char driver[32];         /* its version; empty if unknown */
     char identity[40];       /* the same for ranks that share a card, and only for those */
     int index, visible;      /* which card, of how many that this rank sees */
     bool concurrent_managed; /* the host may touch managed memory while kernels run */
+    bool mpi_aware;          /* MPI may be given its memory; set by whoever has found that out */
 };
 
 /* Opens this rank's device; the card is chosen by the rank's place in its node. DEVICE_AUTO takes
@@ -82,11 +113,28 @@ struct device {
 struct device *device_open(enum device_kind kind, struct error *error);
 void device_close(struct device *device);
 
-/* The CUDA version that this build was compiled with, such as 12090; 0 without CUDA. */
-int device_cuda_version(void);
+/* The CUDA version that this build was compiled with, such as "12.9"; empty without CUDA. */
+struct label device_cuda_version(void);
+
+struct card_sharing {
+    int ranks;  /* on this rank's card */
+    bool first; /* this is the first of them */
+};
+/* Collective. */
+struct card_sharing device_sharing(const struct device *device);
 
 /* The shape for a kind of device, even if there is none here. */
 struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced);
+
+static inline bool memory_is_on_card(enum memory_kind kind)
+{
+    return kind == MEMORY_DEVICE || kind == MEMORY_SHARED;
+}
+
+static inline bool memory_is_managed(enum memory_kind kind)
+{
+    return kind == MEMORY_MANAGED || kind == MEMORY_ADVISED;
+}
 
 static inline void device_range_begin(const struct device *device, const char *name)
 {

@@ -1,34 +1,64 @@
 /* A test aid: the CPU's kernels behind a GPU's asynchronous interface. docs/development.md lists
  * the environment variables that steer it. */
 #include "base/hash.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "base/world.h"
 #include "device/backends.h"
-#include "device/emulated_queue.h"
+#include "device/emulated_settings.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 struct emulated {
     struct device device;
     struct queues queues;
-    double capacity;        /* bytes on the card */
-    double calls_till_fail; /* 0 for never */
+    struct emulated_settings settings;
+    struct census {
+        int64_t allocated[MEMORY_KINDS], copied_from[MEMORY_KINDS], packed_into[MEMORY_KINDS];
+        int64_t sent_from[MEMORY_KINDS], prefetches, opened;
+    } census;
 };
+
+static struct emulated *emulated_of(struct device *device)
+{
+    return (struct emulated *)device;
+}
 
 static struct queues *queues_of(struct device *device)
 {
-    return &((struct emulated *)device)->queues;
+    return &emulated_of(device)->queues;
+}
+
+static enum memory_kind kind_of(struct device *device, const void *start, size_t bytes)
+{
+    return emulated_memory_kind(&queues_of(device)->memory, (struct range){start, bytes});
 }
 
 static void count_call(struct device *device, const char *what)
 {
-    struct emulated *emulated = (struct emulated *)device;
-    if (emulated->calls_till_fail > 0 && --emulated->calls_till_fail <= 0)
+    double *left = &emulated_of(device)->settings.calls_till_fail;
+    if (*left > 0 && --*left <= 0)
         fail("emulated device: injected failure of %s", what);
+}
+
+static void print_census(const struct device *device, const struct census *census)
+{
+    struct text line = {0};
+    text_add(&line, "census: rank=%d card=%s prefetches=%" PRId64 " opened=%" PRId64, world_rank(),
+             device->identity, census->prefetches, census->opened);
+    const char *const titles[] = {"allocated", "copied_from", "packed_into", "sent_from"};
+    const int64_t *const counts[] = {census->allocated, census->copied_from, census->packed_into,
+                                     census->sent_from};
+    for (int k = 0; k < COUNT_OF(titles); k++)
+        for (int kind = 0; kind < MEMORY_KINDS; kind++)
+            if (counts[k][kind])
+                text_add(&line, " %s_%s=%" PRId64, titles[k], memory_names[kind], counts[k][kind]);
+    fprintf(stderr, "%s\n", line.chars);
+    free(line.chars);
 }
 
 static void emulated_close(struct device *device)
@@ -36,20 +66,58 @@ static void emulated_close(struct device *device)
     queues_close(queues_of(device));
     if (queues_of(device)->memory.blocks)
         fail("emulated device: closed with memory still allocated");
+    if (emulated_of(device)->settings.census)
+        print_census(device, &emulated_of(device)->census);
     free(device);
 }
 
 static double emulated_free_memory(struct device *device)
 {
-    return ((struct emulated *)device)->capacity - queues_of(device)->memory.bytes_on_card;
+    return emulated_of(device)->settings.capacity - queues_of(device)->memory.bytes_on_card;
 }
 
 static void *emulated_allocate(struct device *device, enum memory_kind kind, size_t bytes)
 {
     count_call(device, "an allocation");
-    if (kind != MEMORY_PINNED && (double)bytes > emulated_free_memory(device))
+    if (emulated_memory_takes_card(kind) && (double)bytes > emulated_free_memory(device))
         fail("emulated device: out of memory");
+    emulated_of(device)->census.allocated[kind]++;
     return emulated_memory_allocate(&queues_of(device)->memory, kind, bytes);
+}
+
+static void *emulated_kernel_view(struct device *device, void *mapped)
+{
+    if (kind_of(device, mapped, 1) != MEMORY_MAPPED)
+        fail("emulated device: a kernel's view of memory that is not mapped");
+    return mapped;
+}
+
+static bool emulated_share(struct device *device, void *shared, struct memory_handle *handle,
+                           struct error *error)
+{
+    struct emulated_handle own = emulated_memory_share(&queues_of(device)->memory, shared);
+    own.card = emulated_of(device)->settings.visible[device->index];
+    memcpy(handle->bytes, &own, sizeof own);
+    return true;
+}
+
+static void *emulated_open_shared(struct device *device, const struct memory_handle *handle,
+                                  struct error *error)
+{
+    struct emulated_handle other;
+    memcpy(&other, handle->bytes, sizeof other);
+    emulated_of(device)->census.opened++;
+    for (int k = 0; k < device->visible; k++)
+        if (emulated_of(device)->settings.visible[k] == other.card)
+            return emulated_memory_open(&queues_of(device)->memory, other, error);
+    error_write(error, "card %d is not visible", other.card);
+    return NULL;
+}
+
+static void emulated_close_shared(struct device *device, void *opened)
+{
+    queues_finish_all(queues_of(device));
+    emulated_memory_release(&queues_of(device)->memory, MEMORY_SHARED, opened);
 }
 
 static void emulated_synchronize(struct device *device)
@@ -91,7 +159,28 @@ static void emulated_event_destroy(struct device *device, struct event *event)
 
 static void emulated_event_record(struct device *device, struct event *event, struct stream *stream)
 {
-    *event = queues_mark(stream);
+    const bool timed = event->timed;
+    *event = (struct event){.timed = timed};
+    if (timed)
+        queues_submit(queues_of(device), stream,
+                      &(struct work){.kind = WORK_STAMP, .stamp = &event->seconds});
+    event->stream = stream;
+    event->position = queues_mark(stream).position;
+}
+
+static struct event *emulated_timer_create(struct device *device)
+{
+    struct event *event = emulated_event_create(device);
+    event->timed = true;
+    return event;
+}
+
+static double emulated_seconds_between(struct device *device, struct event *first,
+                                       struct event *last)
+{
+    if (first->seconds == 0.0 || last->seconds == 0.0)
+        fail("emulated device: the time of an event that is not done, or not timed");
+    return last->seconds - first->seconds;
 }
 
 static bool emulated_event_done(struct device *device, struct event *event)
@@ -113,6 +202,11 @@ static void emulated_copy(struct device *device, struct stream *stream, struct c
     work.footprint.reads =
         (struct range){copy.from, (copy.rows - 1) * copy.from_pitch + copy.bytes};
     work.footprint.writes = (struct range){copy.to, (copy.rows - 1) * copy.to_pitch + copy.bytes};
+    const enum memory_kind from = kind_of(device, copy.from, copy.bytes);
+    if (from < MEMORY_KINDS) {
+        emulated_of(device)->census.copied_from[from]++;
+        work.faulty = (int)from == emulated_of(device)->settings.faulty_memory;
+    }
     queues_submit(queues_of(device), stream, &work);
 }
 
@@ -121,9 +215,9 @@ static void emulated_prefetch(struct device *device, struct stream *stream, void
 {
     struct work work = {.kind = WORK_PREFETCH};
     work.footprint.writes = (struct range){managed, bytes}; /* it takes the pages away */
-    if (!device->concurrent_managed ||
-        !emulated_memory_holds(&queues_of(device)->memory, MEMORY_MANAGED, work.footprint.writes))
+    if (!device->concurrent_managed || kind_of(device, managed, bytes) != MEMORY_MANAGED)
         fail("emulated device: prefetch of memory that cannot be prefetched");
+    emulated_of(device)->census.prefetches++;
     queues_submit(queues_of(device), stream, &work);
 }
 
@@ -131,9 +225,15 @@ static void emulated_pack(struct device *device, struct stream *stream, const st
 {
     count_call(device, "a launch");
     struct work work = {.kind = WORK_PACK, .pack = *call};
-    if (call->buffer)
-        *(call->unpack ? &work.footprint.reads : &work.footprint.writes) = (struct range){
-            (const char *)call->buffer, (size_t)call->offsets[call->box_count] * sizeof(double)};
+    if (call->buffer) {
+        const size_t bytes = (size_t)call->offsets[call->box_count] * sizeof(double);
+        const enum memory_kind kind = kind_of(device, call->buffer, bytes);
+        if (!memory_is_on_card(kind) && !memory_is_managed(kind) && kind != MEMORY_MAPPED)
+            fail("emulated device: a kernel was given memory that it cannot reach");
+        emulated_of(device)->census.packed_into[kind] += !call->unpack;
+        *(call->unpack ? &work.footprint.reads : &work.footprint.writes) =
+            (struct range){(const char *)call->buffer, bytes};
+    }
     queues_submit(queues_of(device), stream, &work);
 }
 
@@ -145,6 +245,13 @@ static void emulated_sweep(struct device *device, struct stream *stream, const s
 
 static void emulated_lend(struct device *device, const void *buffer, size_t bytes, enum loan loan)
 {
+    const enum memory_kind kind = kind_of(device, buffer, bytes);
+    if (memory_is_on_card(kind) && !device->mpi_aware)
+        fail("emulated device: device memory was given to MPI");
+    if (memory_is_managed(kind) && !device->concurrent_managed)
+        fail("emulated device: the host touched managed memory while kernels may run");
+    if (kind < MEMORY_KINDS && loan == LOAN_FOR_READING)
+        emulated_of(device)->census.sent_from[kind]++;
     emulated_memory_lend(&queues_of(device)->memory, (struct range){buffer, bytes}, loan);
     queues_check_loans(queues_of(device));
 }
@@ -160,6 +267,10 @@ static const struct device_ops emulated_ops = {
     .free_memory = emulated_free_memory,
     .allocate = emulated_allocate,
     .release = emulated_release,
+    .kernel_view = emulated_kernel_view,
+    .share = emulated_share,
+    .open_shared = emulated_open_shared,
+    .close_shared = emulated_close_shared,
     .stream_create = emulated_stream_create,
     .stream_destroy = emulated_stream_synchronize,
     .stream_wait_event = emulated_stream_wait_event,
@@ -168,6 +279,8 @@ static const struct device_ops emulated_ops = {
     .event_destroy = emulated_event_destroy,
     .event_record = emulated_event_record,
     .event_done = emulated_event_done,
+    .timer_create = emulated_timer_create,
+    .seconds_between = emulated_seconds_between,
     .synchronize = emulated_synchronize,
     .clear = emulated_clear,
     .copy = emulated_copy,
@@ -177,49 +290,24 @@ static const struct device_ops emulated_ops = {
     .lend = emulated_lend,
 };
 
-/* Leaves `value` alone if the variable is not set. */
-static bool read_setting(const char *name, double least, double *value, struct error *error)
-{
-    const char *text = getenv(name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    *value = strtod(text, &end);
-    return (end != text && !*end && *value >= least && *value < 1e18) ||
-           error_set(error, "%s must be a number from %g on, not '%s'", name, least, text);
-}
-
 struct device *emulated_open(struct error *error)
 {
-    static const char *const schedules[] = {"late", "early", "random", NULL};
-    const char *wanted = getenv("HALOCLINE_EMULATED_SCHEDULE");
-    int schedule = wanted ? text_find(wanted, schedules) : SCHEDULE_LATE;
-    if (schedule < 0) {
-        error_write(error, "HALOCLINE_EMULATED_SCHEDULE must be late, early or random");
+    struct emulated_settings settings;
+    if (!emulated_settings_read(&settings, error))
         return NULL;
-    }
-    double seed = 0;
-    double cards = 1;
-    double concurrent = 1;
-    struct emulated model = {.capacity = host_memory_available()};
-    if (!read_setting("HALOCLINE_EMULATED_SEED", 0, &seed, error) ||
-        !read_setting("HALOCLINE_EMULATED_CARDS", 1, &cards, error) ||
-        !read_setting("HALOCLINE_EMULATED_CONCURRENT", 0, &concurrent, error) ||
-        !read_setting("HALOCLINE_EMULATED_MEMORY", 0, &model.capacity, error) ||
-        !read_setting("HALOCLINE_EMULATED_FAIL", 0, &model.calls_till_fail, error))
-        return NULL;
-
-    model.queues.schedule = (enum schedule)schedule;
-    model.queues.random = hash_join((uint64_t)seed, (uint64_t)world_rank());
-    model.device = (struct device){.ops = &emulated_ops,
-                                   .kind = DEVICE_EMULATED,
-                                   .name = "a test aid; its timings are meaningless",
-                                   .visible = (int)fmin(cards, 1024),
-                                   .concurrent_managed = concurrent > 0};
-    model.device.index = world_node_rank() % model.device.visible;
-    snprintf(model.device.identity, sizeof model.device.identity, "emulated-%d",
-             model.device.index);
     struct emulated *emulated = allocate(1, sizeof *emulated);
-    *emulated = model;
-    return &emulated->device;
+    emulated->settings = settings;
+    emulated->queues.schedule = settings.schedule;
+    emulated->queues.random = hash_join(settings.seed, (uint64_t)world_rank());
+
+    struct device *device = &emulated->device;
+    *device = (struct device){.ops = &emulated_ops,
+                              .kind = DEVICE_EMULATED,
+                              .name = "a test aid; its timings are meaningless",
+                              .index = device_pick_card(settings.visible_count),
+                              .visible = settings.visible_count,
+                              .concurrent_managed = settings.concurrent};
+    snprintf(device->identity, sizeof device->identity, "emulated-%d",
+             settings.visible[device->index]);
+    return device;
 }

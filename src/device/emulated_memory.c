@@ -1,15 +1,22 @@
 #include "device/emulated_memory.h"
 
+#include "base/text.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct block {
     struct block *next;
     enum memory_kind kind;
     char *start;
     size_t bytes;
+    int descriptor; /* of this rank's own MEMORY_SHARED; else -1 */
+    bool own;
+    int loans;
 };
 
 struct lent_range {
@@ -18,25 +25,87 @@ struct lent_range {
     enum loan loan;
 };
 
+bool emulated_memory_takes_card(enum memory_kind kind)
+{
+    return memory_is_on_card(kind) || kind == MEMORY_MANAGED;
+}
+
+static double bytes_on_card(const struct block *block)
+{
+    return block->own && emulated_memory_takes_card(block->kind) ? (double)block->bytes : 0.0;
+}
+
+/* The real MPI underneath is the host, so it has to be able to touch what it is lent. */
 static void protect(struct block *block, bool exposed)
 {
-    if (block->kind == MEMORY_DEVICE &&
-        mprotect(block->start, block->bytes, exposed ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+    const int access = exposed || block->loans ? PROT_READ | PROT_WRITE : PROT_NONE;
+    if (memory_is_on_card(block->kind) && mprotect(block->start, block->bytes, access) != 0)
         fail("emulated device: cannot protect its memory: %s", strerror(errno));
+}
+
+static void *add_block(struct emulated_memory *memory, struct block model, int descriptor)
+{
+    model.start = mmap(NULL, model.bytes, PROT_READ | PROT_WRITE,
+                       descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, descriptor, 0);
+    if (model.start == MAP_FAILED)
+        fail("emulated device: cannot allocate %zu bytes: %s", model.bytes, strerror(errno));
+    if (model.own)
+        memset(model.start, 0xff, model.bytes);
+
+    struct block *block = allocate(1, sizeof *block);
+    *block = model;
+    block->next = memory->blocks;
+    block->descriptor = model.own ? descriptor : -1;
+    memory->blocks = block;
+    memory->bytes_on_card += bytes_on_card(block);
+    protect(block, false);
+    return block->start;
+}
+
+static struct block *block_of(const struct emulated_memory *memory, struct range range)
+{
+    const uintptr_t start = (uintptr_t)range.start;
+    for (struct block *block = memory->blocks; block; block = block->next)
+        if (start >= (uintptr_t)block->start &&
+            start + range.bytes <= (uintptr_t)block->start + block->bytes)
+            return block;
+    return NULL;
 }
 
 void *emulated_memory_allocate(struct emulated_memory *memory, enum memory_kind kind, size_t bytes)
 {
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        fail("emulated device: cannot allocate %zu bytes: %s", bytes, strerror(errno));
-    memset(start, 0xff, bytes);
+    int descriptor = -1;
+    if (kind == MEMORY_SHARED) {
+        descriptor = memfd_create("halocline", MFD_CLOEXEC);
+        if (descriptor < 0 || ftruncate(descriptor, (off_t)bytes) != 0)
+            fail("emulated device: cannot make shared memory: %s", strerror(errno));
+    }
+    return add_block(memory, (struct block){.kind = kind, .bytes = bytes, .own = true}, descriptor);
+}
 
-    struct block *block = allocate(1, sizeof *block);
-    *block = (struct block){memory->blocks, kind, start, bytes};
-    memory->blocks = block;
-    memory->bytes_on_card += kind == MEMORY_PINNED ? 0.0 : (double)bytes;
-    protect(block, false);
+struct emulated_handle emulated_memory_share(const struct emulated_memory *memory, void *start)
+{
+    const struct block *block = block_of(memory, (struct range){start, 1});
+    if (!block || block->start != start || block->descriptor < 0)
+        fail("emulated device: shared memory that was not allocated for it");
+    return (struct emulated_handle){
+        .process = getpid(), .descriptor = block->descriptor, .bytes = block->bytes};
+}
+
+void *emulated_memory_open(struct emulated_memory *memory, struct emulated_handle handle,
+                           struct error *error)
+{
+    if (handle.process == getpid())
+        fail("emulated device: a rank opened its own shared memory");
+    const struct label path = label_format("/proc/%d/fd/%d", handle.process, handle.descriptor);
+    const int descriptor = open(path.chars, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_write(error, "cannot open %s: %s", path.chars, strerror(errno));
+        return NULL;
+    }
+    void *start =
+        add_block(memory, (struct block){.kind = MEMORY_SHARED, .bytes = handle.bytes}, descriptor);
+    (void)close(descriptor); /* nothing was written through it */
     return start;
 }
 
@@ -49,9 +118,12 @@ void emulated_memory_release(struct emulated_memory *memory, enum memory_kind ki
     if (!block || block->kind != kind)
         fail("emulated device: released memory that it did not allocate, or as another kind");
     emulated_memory_check(memory, (struct footprint){.writes = {start, block->bytes}});
-    if (munmap(start, block->bytes) != 0)
+    /* Emptying it first ends any rank that still reads it. */
+    if (munmap(start, block->bytes) != 0 ||
+        (block->descriptor >= 0 &&
+         (ftruncate(block->descriptor, 0) != 0 || close(block->descriptor) != 0)))
         fail("emulated device: cannot release memory: %s", strerror(errno));
-    memory->bytes_on_card -= kind == MEMORY_PINNED ? 0.0 : (double)block->bytes;
+    memory->bytes_on_card -= bytes_on_card(block);
     *link = block->next;
     free(block);
 }
@@ -62,22 +134,20 @@ void emulated_memory_expose(struct emulated_memory *memory, bool exposed)
         protect(block, exposed);
 }
 
-bool emulated_memory_holds(const struct emulated_memory *memory, enum memory_kind kind,
-                           struct range range)
+enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, struct range range)
 {
-    uintptr_t start = (uintptr_t)range.start;
-    for (const struct block *block = memory->blocks; block; block = block->next)
-        if (block->kind == kind && start >= (uintptr_t)block->start &&
-            start + range.bytes <= (uintptr_t)block->start + block->bytes)
-            return true;
-    return false;
+    const struct block *block = block_of(memory, range);
+    return block ? block->kind : MEMORY_KINDS;
 }
 
 void emulated_memory_lend(struct emulated_memory *memory, struct range range, enum loan loan)
 {
+    struct block *block = block_of(memory, range);
+    if (block) {
+        block->loans += loan == LOAN_ENDED ? -1 : 1;
+        protect(block, false);
+    }
     if (loan != LOAN_ENDED) {
-        if (emulated_memory_holds(memory, MEMORY_DEVICE, range))
-            fail("emulated device: device memory was given to MPI");
         struct lent_range *lent = allocate(1, sizeof *lent);
         *lent = (struct lent_range){memory->loans, range, loan};
         memory->loans = lent;

@@ -21,12 +21,25 @@ struct emulated_memory {
     double bytes_on_card;
 };
 
-/* New memory is full of NaN. The host cannot touch MEMORY_DEVICE unless it is exposed. */
+struct emulated_handle {
+    int process, descriptor, card;
+    size_t bytes;
+};
+_Static_assert(sizeof(struct emulated_handle) <= sizeof(struct memory_handle), "it must fit");
+
+bool emulated_memory_takes_card(enum memory_kind kind);
+
+/* New memory is full of NaN. The host cannot touch a card's unless it is exposed, or lent. */
 void *emulated_memory_allocate(struct emulated_memory *memory, enum memory_kind kind, size_t bytes);
+/* Also closes what was opened. */
 void emulated_memory_release(struct emulated_memory *memory, enum memory_kind kind, void *start);
 void emulated_memory_expose(struct emulated_memory *memory, bool exposed);
-bool emulated_memory_holds(const struct emulated_memory *memory, enum memory_kind kind,
-                           struct range range);
+/* MEMORY_KINDS for memory that is not this device's. */
+enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, struct range range);
+
+struct emulated_handle emulated_memory_share(const struct emulated_memory *memory, void *start);
+void *emulated_memory_open(struct emulated_memory *memory, struct emulated_handle handle,
+                           struct error *error);
 
 void emulated_memory_lend(struct emulated_memory *memory, struct range range, enum loan loan);
 /* Ends the run if the work would race with MPI. */

@@ -1,6 +1,7 @@
 #include "device/emulated_queue.h"
 
 #include "base/hash.h"
+#include "base/system.h"
 #include "device/backends.h"
 #include "kernels/cpu/kernels.h"
 
@@ -42,7 +43,9 @@ static bool is_blocked(const struct work *work)
 
 static void perform(struct queues *queues, const struct work *work)
 {
-    if (work->kind == WORK_WAIT || work->kind == WORK_PREFETCH)
+    if (work->kind == WORK_STAMP)
+        *work->stamp = clock_seconds();
+    if (work->kind == WORK_WAIT || work->kind == WORK_STAMP || work->kind == WORK_PREFETCH)
         return;
     emulated_memory_expose(&queues->memory, true);
     if (work->kind == WORK_CLEAR)
@@ -53,6 +56,8 @@ static void perform(struct queues *queues, const struct work *work)
         cpu_pack(&work->pack);
     else
         cpu_sweep(&work->sweep);
+    if (work->faulty)
+        *(double *)work->copy.to += 1.0;
     emulated_memory_expose(&queues->memory, false);
 }
 
@@ -102,7 +107,7 @@ void queues_submit(struct queues *queues, struct stream *stream, const struct wo
 
 struct event queues_mark(struct stream *stream)
 {
-    return (struct event){stream, stream->submitted};
+    return (struct event){.stream = stream, .position = stream->submitted};
 }
 
 bool queues_advance(struct queues *queues, struct event event)

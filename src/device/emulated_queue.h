@@ -11,17 +11,29 @@ enum schedule { SCHEDULE_LATE, SCHEDULE_EARLY, SCHEDULE_RANDOM };
 struct event {
     struct stream *stream;
     uint64_t position;
+    bool timed;
+    double seconds; /* when it was done, if timed */
 };
 
 struct work {
-    enum { WORK_WAIT, WORK_CLEAR, WORK_COPY, WORK_PREFETCH, WORK_PACK, WORK_SWEEP } kind;
+    enum {
+        WORK_WAIT,
+        WORK_STAMP,
+        WORK_CLEAR,
+        WORK_COPY,
+        WORK_PREFETCH,
+        WORK_PACK,
+        WORK_SWEEP
+    } kind;
     union {
         struct event awaited;
+        double *stamp;
         struct copy copy; /* WORK_CLEAR uses `to` and `bytes` */
         struct pack pack;
         struct sweep sweep;
     };
     struct footprint footprint;
+    bool faulty; /* a copy that spoils its first value */
     struct work *next;
 };
 

@@ -1,19 +1,13 @@
 /* Modes in which kernels and MPI share one buffer of managed memory. */
 #include "halo/mode.h"
 
-/* Pages migrate in blocks of up to this size; two buffers in one block would fight over it. */
-#define MIGRATION_BLOCK ((int64_t)2 << 20)
-
-static struct halo_buffer managed_allocate(struct device *device, size_t bytes)
+bool halo_check_managed_memory(const struct halo_site *site, struct error *error)
 {
-    size_t whole_blocks = (size_t)round_up((int64_t)bytes, MIGRATION_BLOCK);
-    double *memory = device->ops->allocate(device, MEMORY_MANAGED, whole_blocks);
-    return (struct halo_buffer){memory, memory, bytes};
-}
-
-static void managed_release(struct device *device, struct halo_buffer buffer)
-{
-    device->ops->release(device, MEMORY_MANAGED, buffer.for_kernel);
+    if (site->kind == DEVICE_CPU)
+        return error_set(error, "it needs a GPU");
+    return !site->device || site->device->concurrent_managed ||
+           error_set(error, "this GPU has no concurrent managed access, so it cannot prefetch, "
+                            "and the host cannot touch managed memory while kernels run");
 }
 
 static void prefetch_cells(struct device *device, struct stream *stream, struct halo_buffer buffer,
@@ -29,13 +23,27 @@ static void prefetch_all(struct device *device, struct stream *stream, struct ha
     device->ops->prefetch(device, stream, buffer.for_kernel, buffer.bytes, way == TO_HOST);
 }
 
+#define MANAGED(buffers)                                                                           \
+    .field_memory = MEMORY_MANAGED, .kernel_memory = (buffers), .mpi_memory = (buffers),           \
+    .check = halo_check_managed_memory
+
 /* Not in pieces: prefetching one would take away pages that MPI is still filling for the next. */
 const struct halo_mode halo_managed = {
     .name = "managed",
-    .field_memory = MEMORY_MANAGED,
-    .obstacle = halo_needs_managed_memory,
-    .allocate = managed_allocate,
-    .release = managed_release,
+    .cost = "page migration",
+    MANAGED(MEMORY_MANAGED),
     .move = prefetch_cells,
     .recycle = prefetch_all,
+};
+
+const struct halo_mode halo_managed_fault = {
+    .name = "managed-fault",
+    .cost = "page faults",
+    MANAGED(MEMORY_MANAGED),
+};
+
+const struct halo_mode halo_managed_advised = {
+    .name = "managed-advised",
+    .cost = "kernels that wait for host memory across the link",
+    MANAGED(MEMORY_ADVISED),
 };

@@ -13,17 +13,28 @@ struct halo_buffer {
 
 enum halo_way { TO_HOST, TO_DEVICE };
 
+/* Where a mode is to run. */
+struct halo_site {
+    enum device_kind kind;
+    struct device *device; /* NULL for another machine, which is taken to have all that it needs */
+    int64_t ranks;
+    bool trust_cuda_aware;
+};
+
 struct halo_mode {
     const char *name;
+    const char *cost; /* what makes it slow when it is, to follow "the difference is" */
+    enum { RUNS_ON_GPU, RUNS_ON_CPU, RUNS_ANYWHERE } runs_on;
     enum memory_kind field_memory; /* unless parallel.memory says otherwise */
-    int64_t piece_cells;           /* larger faces move in pieces; 0 moves all at once */
-    bool wraps_on_device; /* for one rank; then the functions after `obstacle` are unused */
 
-    /* Why the mode cannot work on this device, or NULL. */
-    const char *(*obstacle)(const struct device *);
+    /* Of the two views of a buffer. If they are of one kind, there is only one buffer. */
+    enum memory_kind kernel_memory, mpi_memory;
+    int64_t piece_cells;  /* larger faces move in pieces; 0 moves all at once */
+    bool opens_peers;     /* within a node it copies from card to card, and the above is unused */
+    bool wraps_on_device; /* it has no exchange */
 
-    struct halo_buffer (*allocate)(struct device *, size_t bytes);
-    void (*release)(struct device *, struct halo_buffer);
+    /* Collective. False if the machine lacks something that it needs. May be NULL. */
+    bool (*check)(const struct halo_site *, struct error *);
 
     /* Queues the move of some cells between the two views. NULL if nothing has to move. */
     void (*move)(struct device *, struct stream *, struct halo_buffer, int64_t first, int64_t cells,
@@ -32,19 +43,30 @@ struct halo_mode {
     void (*recycle)(struct device *, struct stream *, struct halo_buffer, enum halo_way);
 };
 
-extern const struct halo_mode halo_host, halo_pinned, halo_managed, halo_direct;
+extern const struct halo_mode halo_host, halo_pinned, halo_managed, halo_managed_fault,
+    halo_managed_advised, halo_pageable, halo_registered, halo_mapped, halo_ipc, halo_cuda_aware,
+    halo_direct;
+/* Only stands for the mode that is yet to be chosen. */
+extern const struct halo_mode halo_auto;
 
 /* Both end in NULL. The names are static. */
-extern const struct halo_mode *const halo_modes[];
+#define HALO_MODES 12
+extern const struct halo_mode *const halo_modes[HALO_MODES + 1];
 const char *const *halo_mode_names(void);
 
+#define HALO_BETWEEN_NODES "ipc works within a node; between nodes, halos move as in pinned"
+
 const struct halo_mode *halo_default_mode(enum device_kind kind);
+bool halo_is_meant_for(const struct halo_mode *mode, enum device_kind kind);
 
-/* Why the mode cannot work on this device with so many ranks, or NULL. */
-const char *halo_obstacle(const struct halo_mode *mode, const struct device *device, int64_t ranks);
+/* Collective, with one verdict for all ranks. The error says why the mode cannot work. */
+bool halo_check(const struct halo_mode *mode, const struct halo_site *site, struct error *error);
+/* Not collective. */
+bool halo_check_managed_memory(const struct halo_site *site, struct error *error);
 
-/* Obstacles that several modes share. */
-const char *halo_needs_gpu(const struct device *device);
-const char *halo_needs_managed_memory(const struct device *device);
+struct halo_buffer halo_buffer_allocate(struct device *device, const struct halo_mode *mode,
+                                        size_t bytes);
+void halo_buffer_release(struct device *device, const struct halo_mode *mode,
+                         struct halo_buffer buffer);
 
 #endif

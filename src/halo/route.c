@@ -9,6 +9,7 @@
  * neighbour on several sides; pieces of one face arrive in order, as MPI promises. */
 static const int travel[PACK_MAX_BOXES][2] = {{0, -1},  {0, 1},  {-1, 0}, {1, 0},
                                               {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
+static const int opposite[PACK_MAX_BOXES] = {1, 0, 3, 2, 7, 6, 5, 4};
 
 /* The cells on the side `towards` of an axis: just inside the tile, or the ghosts just outside. */
 static void span_of(int towards, int64_t cells, int64_t depth, bool ghosts, int64_t *from,
@@ -32,16 +33,24 @@ static void add_message(struct route *route, struct message message, int64_t pie
     route->messages[route->message_count++] = message;
 }
 
-struct route route_plan(const struct tile *tile, int64_t depth, int64_t piece_cells, bool receiving)
+int route_neighbour(const struct tile *tile, int k)
+{
+    return tile_neighbour(tile, travel[k][0], travel[k][1]);
+}
+
+struct route route_plan(const struct tile *tile, unsigned neighbours, int64_t depth,
+                        int64_t piece_cells, bool receiving)
 {
     struct route route = {.pack.unpack = receiving};
     for (int tag = 0; tag < PACK_MAX_BOXES; tag++) {
-        const int dx = receiving ? -travel[tag][0] : travel[tag][0];
-        const int dy = receiving ? -travel[tag][1] : travel[tag][1];
-        const int rank = tile_neighbour(tile, dx, dy);
-        if (rank < 0)
+        const int towards = receiving ? opposite[tag] : tag;
+        const int dx = travel[towards][0];
+        const int dy = travel[towards][1];
+        const int rank = route_neighbour(tile, towards);
+        if (rank < 0 || !(neighbours >> towards & 1))
             continue;
 
+        route.faces[route.pack.box_count] = (struct face){rank, tag};
         struct box *box = &route.pack.boxes[route.pack.box_count];
         span_of(dx, box_width(tile->cells), depth, receiving, &box->x0, &box->x1);
         span_of(dy, box_height(tile->cells), depth, receiving, &box->y0, &box->y1);

@@ -1,5 +1,5 @@
 /* Modes that copy between a buffer on the device and a staging buffer on the host. */
-#include "halo/mode.h"
+#include "halo/transport.h"
 
 static void staged_move(struct device *device, struct stream *stream, struct halo_buffer buffer,
                         int64_t first, int64_t cells, enum halo_way way)
@@ -12,24 +12,33 @@ static void staged_move(struct device *device, struct stream *stream, struct hal
                                      : copy_of(on_device, on_host, bytes));
 }
 
-static struct halo_buffer pinned_allocate(struct device *device, size_t bytes)
-{
-    return (struct halo_buffer){device->ops->allocate(device, MEMORY_DEVICE, bytes),
-                                device->ops->allocate(device, MEMORY_PINNED, bytes), bytes};
-}
-
-static void pinned_release(struct device *device, struct halo_buffer buffer)
-{
-    device->ops->release(device, MEMORY_DEVICE, buffer.for_kernel);
-    device->ops->release(device, MEMORY_PINNED, buffer.for_mpi);
-}
+#define STAGED(staging)                                                                            \
+    .kernel_memory = MEMORY_DEVICE, .mpi_memory = (staging), .piece_cells = 65536,                 \
+    .move = staged_move
 
 const struct halo_mode halo_pinned = {
     .name = "pinned",
-    .field_memory = MEMORY_DEVICE,
-    .piece_cells = 65536,
-    .obstacle = halo_needs_gpu,
-    .allocate = pinned_allocate,
-    .release = pinned_release,
-    .move = staged_move,
+    .cost = "the copies through the host",
+    STAGED(MEMORY_PINNED),
+};
+
+const struct halo_mode halo_registered = {
+    .name = "registered",
+    .cost = "the copies through the host",
+    STAGED(MEMORY_REGISTERED),
+};
+
+const struct halo_mode halo_pageable = {
+    .name = "pageable",
+    .cost = "the driver's own staging of pageable memory, for which the host waits",
+    STAGED(MEMORY_PAGEABLE),
+};
+
+/* Between nodes it is `pinned`. */
+const struct halo_mode halo_ipc = {
+    .name = "ipc",
+    .cost = "packing, and the copies from card to card",
+    STAGED(MEMORY_PINNED),
+    .opens_peers = true,
+    .check = peers_check,
 };

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The length of the valid UTF-8 sequence of several bytes that starts here, or 0. */
 static int sequence_length(const unsigned char *at)
@@ -99,6 +101,17 @@ void json_integer(struct json *json, const char *key, int64_t value)
 void json_boolean(struct json *json, const char *key, bool value)
 {
     text_add(member(json, key), "%s", value ? "true" : "false");
+}
+
+void json_lines(struct json *json, const char *key, const char *lines)
+{
+    json_open(json, key, '[');
+    for (const char *at = lines; at && *at; at = strchr(at, '\n') + 1) {
+        char *line = text_format("%.*s", (int)strcspn(at, "\n"), at);
+        json_string(json, NULL, line);
+        free(line);
+    }
+    json_close(json, ']');
 }
 
 void json_pair(struct json *json, const char *key, const int64_t value[2])

@@ -25,6 +25,8 @@ void json_string(struct json *json, const char *key, const char *value); /* null
 void json_number(struct json *json, const char *key, double value);      /* null unless finite */
 void json_integer(struct json *json, const char *key, int64_t value);
 void json_boolean(struct json *json, const char *key, bool value);
+/* An array of the lines of a text, each of which ends in a newline. NULL has none. */
+void json_lines(struct json *json, const char *key, const char *lines);
 void json_pair(struct json *json, const char *key, const int64_t value[2]);
 
 #endif

@@ -2,10 +2,11 @@
 
 #include "base/hash.h"
 #include "base/system.h"
+#include "run/timing.h"
 
 #include <stdlib.h>
 
-#define GHOSTS 16
+#define GHOSTS 32 /* a pass reads as many as it has steps */
 #define PATTERN_ROWS 64
 #define REPEATS 5
 #define SECONDS_PER_REPEAT 0.1
@@ -89,12 +90,6 @@ static double seconds_per_call(const struct trial *trial, int64_t calls)
     return (clock_seconds() - began) / (double)calls;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    const double difference = *(const double *)a - *(const double *)b;
-    return (difference > 0.0) - (difference < 0.0);
-}
-
 static double median_seconds(const struct trial *trial)
 {
     (void)seconds_per_call(trial, 1); /* warms up */
@@ -102,8 +97,7 @@ static double median_seconds(const struct trial *trial)
     double seconds[REPEATS];
     for (int k = 0; k < REPEATS; k++)
         seconds[k] = seconds_per_call(trial, calls);
-    qsort(seconds, REPEATS, sizeof(double), ascending);
-    return seconds[REPEATS / 2];
+    return spread_of(seconds, REPEATS).median;
 }
 
 double bench_copy(struct device *device, int64_t side)
@@ -130,14 +124,14 @@ double bench_kernel(struct device *device, int64_t side, enum stencil_form form,
     op.stencil.weight_centre = op.stencil.weight_x = op.stencil.weight_y = 0.2;
     op.stencil.square = form == STENCIL_UNIFORM;
 
-    trial.sweep =
-        (struct sweep){.stencil = op.stencil,
-                       .from = array_at(&trial.state[0], 0, 0),
-                       .to = array_at(&trial.state[1], 0, 0),
-                       .steps = reference ? 1 : device_sweep_shape(device->kind, form, false).steps,
-                       .reference = reference,
-                       .box_count = 1,
-                       .boxes = {tile.cells}};
+    const int pass = (int)min64(GHOSTS, device_sweep_shape(device->kind, form, false).steps);
+    trial.sweep = (struct sweep){.stencil = op.stencil,
+                                 .from = array_at(&trial.state[0], 0, 0),
+                                 .to = array_at(&trial.state[1], 0, 0),
+                                 .steps = reference ? 1 : pass,
+                                 .reference = reference,
+                                 .box_count = 1,
+                                 .boxes = {tile.cells}};
     const double rate = (double)box_cells(tile.cells) * trial.sweep.steps / median_seconds(&trial);
     operator_release(&op, device);
     trial_close(&trial);

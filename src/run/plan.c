@@ -21,33 +21,57 @@ bool plan_read_case(struct plan *plan, const char *path, const char *const *over
     return settings_load(&plan->settings, &request, error);
 }
 
-static void choose_depth(struct plan *plan)
+static int64_t suited_depth(const struct plan *plan)
 {
-    const struct grid *grid = plan->model.grid;
-    const int64_t wanted = plan->settings.depth;
-    const int64_t deepest = layout_deepest_halo(grid, plan->model.layout);
     /* From rank 0's tile, so that all ranks agree. */
-    const int64_t suited =
-        stepper_auto_depth(plan->device_kind, plan->survey.kind, plan->stepping.reference,
-                           tile_of(grid, plan->model.layout, 0).cells);
-    /* Without neighbours nothing is exchanged, and a deeper halo would only take memory. */
-    const int64_t most = deepest < INT64_MAX
-                             ? deepest
-                             : max64(suited, max64(grid->cells[AXIS_X], grid->cells[AXIS_Y]));
-    plan->stepping.depth = min64(wanted ? wanted : suited, most);
-    if (wanted > most)
-        notice("parallel.depth: lowered from %" PRId64 " to %" PRId64 ", to fit the smallest tile",
-               wanted, most);
+    return stepper_auto_depth(plan->device_kind, plan->survey.kind, plan->stepping.reference,
+                              tile_of(plan->model.grid, plan->model.layout, 0).cells);
 }
 
-static void record_choices(struct plan *plan)
+int64_t plan_fit_depth(const struct plan *plan, int64_t wanted, const char *key)
+{
+    const struct grid *grid = plan->model.grid;
+    int64_t most = layout_deepest_halo(grid, plan->model.layout);
+    /* Without neighbours nothing is exchanged, and a deeper halo would only take memory. */
+    if (most == INT64_MAX)
+        most = max64(suited_depth(plan), max64(grid->cells[AXIS_X], grid->cells[AXIS_Y]));
+    if (key && wanted > most)
+        notice("%s: lowered from %" PRId64 " to %" PRId64 ", to fit the smallest tile", key, wanted,
+               most);
+    return min64(wanted, most);
+}
+
+static void choose_depth(struct plan *plan)
+{
+    const int64_t wanted = plan->settings.depth;
+    const int64_t depth = wanted ? plan_fit_depth(plan, wanted, "parallel.depth")
+                                 : plan_fit_depth(plan, suited_depth(plan), NULL);
+    plan->stepping.depth = depth;
+    struct depths *tried = &plan->auto_depths;
+    if (!wanted && depth > 1)
+        tried->each[tried->count++] = depth / 2;
+    tried->each[tried->count++] = depth;
+    if (!wanted && plan_fit_depth(plan, 2 * depth, NULL) > depth)
+        tried->each[tried->count++] = plan_fit_depth(plan, 2 * depth, NULL);
+    plan_lay_out(plan, plan->stepping.mode == &halo_auto ? tried->each[tried->count - 1] : depth);
+}
+
+void plan_lay_out(struct plan *plan, int64_t deepest)
+{
+    plan->deepest = deepest;
+    plan->op = operator_plan(plan->survey.kind, &plan->tile, deepest);
+}
+
+void plan_adopt(struct plan *plan, struct stepping how)
 {
     struct settings *settings = &plan->settings;
     const int64_t *layout = plan->model.layout;
+    plan->stepping = how;
+    if (how.mode->opens_peers && world_nodes() > 1)
+        notice(HALO_BETWEEN_NODES);
     settings_resolve(settings, "parallel.device", device_names[plan->device_kind]);
     settings_resolve(settings, "parallel.halo", plan->stepping.mode->name);
-    settings_resolve(settings, "parallel.memory",
-                     plan->stepping.memory == MEMORY_MANAGED ? "managed" : "device");
+    settings_resolve(settings, "parallel.memory", memory_names[how.memory]);
     settings_resolve(settings, "parallel.depth",
                      label_format("%" PRId64, plan->stepping.depth).chars);
     settings_resolve(settings, "parallel.layout",
@@ -67,8 +91,7 @@ bool plan_make(struct plan *plan, int64_t ranks, struct error *error)
 
     /* A grid that cannot fit even with the fewest arrays is refused before the long walk over it.
      */
-    plan->stepping.depth = 1;
-    plan->op = operator_plan((struct operator_kind){0}, &plan->tile, 1);
+    plan_lay_out(plan, 1);
     if (!plan->elsewhere && !resources_check_memory(plan, error))
         return false;
     if (!survey_model(&plan->model, plan->elsewhere ? MOST_CELLS_SURVEYED_FOR_ELSEWHERE : INT64_MAX,
@@ -78,8 +101,7 @@ bool plan_make(struct plan *plan, int64_t ranks, struct error *error)
         notice("this grid is too large to walk here: its fields and step come from a sample");
 
     choose_depth(plan);
-    plan->op = operator_plan(plan->survey.kind, &plan->tile, plan->stepping.depth);
-    record_choices(plan);
+    plan_adopt(plan, plan->stepping);
     return resources_check_memory(plan, error);
 }
 

@@ -5,6 +5,14 @@
 #include "model/survey.h"
 #include "solver/explicit.h"
 
+#define MOST_AUTO_DEPTHS 3
+
+/* Ascending. */
+struct depths {
+    int count;
+    int64_t each[MOST_AUTO_DEPTHS];
+};
+
 /* Owns all that it points to. It points into itself, so it must not be moved. */
 struct plan {
     struct settings settings;
@@ -20,7 +28,11 @@ struct plan {
 
     struct tile tile; /* this rank's; the largest if planned for elsewhere */
     struct stepping stepping;
-    struct tile_operator op; /* laid out, not allocated */
+    struct depths auto_depths; /* among which parallel.halo = auto chooses */
+    bool tuned;                /* it has chosen */
+    int64_t deepest;           /* the most that `op` allows */
+    struct tile_operator op;   /* laid out, not allocated */
+    int spare_host_tiles;      /* that the caller will allocate; set before plan_make */
     double device_bytes, host_bytes;
 
     double dt;
@@ -35,6 +47,13 @@ bool plan_make(struct plan *plan, int64_t ranks, struct error *error);
 /* `kept_dt` is the step of the run that is continued, or 0. */
 bool plan_time(struct plan *plan, double kept_dt, struct error *error);
 void plan_free(struct plan *plan);
+
+/* The depth nearest to `wanted` that the tiles allow, with a notice about `key` if it is less. */
+int64_t plan_fit_depth(const struct plan *plan, int64_t wanted, const char *key);
+/* Lays out the operator anew. */
+void plan_lay_out(struct plan *plan, int64_t deepest);
+/* Makes that the run's way of stepping, and puts it into the resolved settings. */
+void plan_adopt(struct plan *plan, struct stepping how);
 
 /* The coordinates of the cell that limits the step. */
 struct label plan_limiting_place(const struct plan *plan);

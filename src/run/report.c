@@ -5,11 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *memory_name(const struct plan *plan)
-{
-    return plan->stepping.memory == MEMORY_MANAGED ? "managed" : "device";
-}
-
 void report_print_plan(const struct plan *plan)
 {
     const struct grid *grid = plan->model.grid;
@@ -31,7 +26,8 @@ void report_print_plan(const struct plan *plan)
            layout[AXIS_Y]);
     if (plan->gpus && plan->gpus < plan->ranks && !plan->elsewhere)
         printf(", sharing %" PRId64 " GPU%s", plan->gpus, plan->gpus == 1 ? "" : "s");
-    printf("; %s halos of depth %" PRId64 "\n", plan->stepping.mode->name, plan->stepping.depth);
+    printf("; %s halos of depth %" PRId64 "%s\n", plan->stepping.mode->name, plan->stepping.depth,
+           plan->tuned ? ", which auto found fastest" : "");
     fflush(stdout);
 }
 
@@ -42,7 +38,8 @@ struct json report_start_json(const struct plan *plan)
     json_string(&json, "device", device_names[plan->device_kind]);
     json_string(&json, "device_name", plan->device ? plan->device->name : NULL);
     json_string(&json, "halo", plan->stepping.mode->name);
-    json_string(&json, "memory", memory_name(plan));
+    json_boolean(&json, "tuned", plan->tuned);
+    json_string(&json, "memory", memory_names[plan->stepping.memory]);
     json_integer(&json, "ranks", plan->ranks);
     if (!plan->elsewhere) {
         json_integer(&json, "gpus", plan->gpus);

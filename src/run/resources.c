@@ -18,7 +18,6 @@ struct claim {
 struct shared_claims {
     struct claim sum; /* over this rank's card, but host_bytes over its node */
     int on_card;
-    bool first_on_card;
 };
 
 static struct shared_claims gather_claims(const struct plan *plan)
@@ -35,8 +34,7 @@ static struct shared_claims gather_claims(const struct plan *plan)
         shared.sum.host_bytes += each[rank].host_bytes;
         if (strcmp(each[rank].card, own.card) != 0)
             continue;
-        if (shared.on_card++ == 0)
-            shared.first_on_card = rank == world_node_rank();
+        shared.on_card++;
         shared.sum.device_bytes += each[rank].device_bytes;
         shared.sum.card_free = fmin(shared.sum.card_free, each[rank].card_free);
     }
@@ -71,18 +69,36 @@ static bool open_device(struct plan *plan, struct error *error)
     }
     if (wanted == DEVICE_AUTO && plan->device_kind == DEVICE_CPU)
         plan->why_no_gpu = why;
-    const bool counted = plan->device_kind != DEVICE_CPU && gather_claims(plan).first_on_card;
+    const bool counted = plan->device_kind != DEVICE_CPU && device_sharing(plan->device).first;
     plan->gpus = (int64_t)world_wrapping_sum(counted);
     return true;
 }
 
-static bool clear_of(const char *obstacle, const struct plan *plan, const char *key,
-                     const char *value, struct error *error)
+struct halo_site resources_site(const struct plan *plan)
 {
-    if (!obstacle)
-        return true;
+    return (struct halo_site){.kind = plan->device_kind,
+                              .device = plan->elsewhere ? NULL : plan->device,
+                              .ranks = plan->ranks,
+                              .trust_cuda_aware = plan->settings.trust_cuda_aware};
+}
+
+bool resources_take_mode(struct plan *plan, const struct halo_mode *mode, struct error *error)
+{
+    const int managed = plan->settings.managed_memory;
+    const struct halo_site site = resources_site(plan);
+    plan->stepping.mode = mode;
+    plan->stepping.memory = managed < 0 ? mode->field_memory
+                            : managed   ? MEMORY_MANAGED
+                                        : MEMORY_DEVICE;
+    return halo_check(mode, &site, error);
+}
+
+/* Makes the reason in `error` a refusal of the key's value. */
+static bool blame(const struct plan *plan, const char *key, const char *value, struct error *error)
+{
+    const struct error reason = *error;
     error_write(error, "%s cannot work on the %s device: %s%s%s", value,
-                device_names[plan->device_kind], obstacle,
+                device_names[plan->device_kind], reason.message,
                 *plan->why_no_gpu.message ? ", and " : "", plan->why_no_gpu.message);
     return settings_blame(&plan->settings, key, error);
 }
@@ -94,7 +110,7 @@ bool resources_choose_device(struct plan *plan, struct error *error)
         return false;
     /* A case that asks for a GPU's halo mode is planned for a GPU, even where there is none. */
     if (plan->elsewhere && *plan->why_no_gpu.message &&
-        ((settings->halo >= 0 && halo_modes[settings->halo] != &halo_host) ||
+        ((settings->halo >= 0 && halo_modes[settings->halo]->runs_on == RUNS_ON_GPU) ||
          settings->managed_memory == 1)) {
         notice("planning for cuda, which is not available here: %s", plan->why_no_gpu.message);
         device_close(plan->device);
@@ -105,19 +121,12 @@ bool resources_choose_device(struct plan *plan, struct error *error)
 
     const struct halo_mode *mode =
         settings->halo >= 0 ? halo_modes[settings->halo] : halo_default_mode(plan->device_kind);
-    plan->stepping.mode = mode;
-    plan->stepping.memory = settings->managed_memory < 0 ? mode->field_memory
-                            : settings->managed_memory   ? MEMORY_MANAGED
-                                                         : MEMORY_DEVICE;
-
-    const struct device assumed = {.kind = plan->device_kind, .concurrent_managed = true};
-    const struct device *device = plan->device ? plan->device : &assumed;
-    bool ok =
-        clear_of(halo_obstacle(mode, device, plan->ranks), plan, "parallel.halo", mode->name,
-                 error) &&
-        (plan->stepping.memory != MEMORY_MANAGED ||
-         clear_of(halo_needs_managed_memory(device), plan, "parallel.memory", "managed", error));
-    return error_agree(ok, error);
+    if (!resources_take_mode(plan, mode, error))
+        return blame(plan, "parallel.halo", mode->name, error);
+    const struct halo_site site = resources_site(plan);
+    return plan->stepping.memory != MEMORY_MANAGED ||
+           error_agree(halo_check_managed_memory(&site, error), error) ||
+           blame(plan, "parallel.memory", "managed", error);
 }
 
 static bool fits(double needed, double available, const char *what, int ranks, struct error *error)
@@ -131,13 +140,16 @@ static bool fits(double needed, double available, const char *what, int ranks, s
 
 bool resources_check_memory(struct plan *plan, struct error *error)
 {
-    const double buffers = plan->stepping.mode->wraps_on_device
-                               ? 0.0
-                               : 2.0 * exchange_buffer_bytes(&plan->tile, plan->stepping.depth);
+    const struct halo_mode *mode = plan->stepping.mode;
+    const int buffer_count = mode->wraps_on_device                     ? 0
+                             : mode->opens_peers || mode == &halo_auto ? 3
+                                                                       : 2;
+    const double buffers = buffer_count * exchange_buffer_bytes(&plan->tile, plan->deepest);
     const bool on_host = plan->device_kind == DEVICE_CPU;
     plan->device_bytes = 2.0 * array_plan(plan->op.extent, sizeof(double)).bytes +
                          operator_bytes(&plan->op) + buffers;
-    plan->host_bytes = (double)box_cells(plan->tile.cells) * (plan->op.kind.masked ? 9.0 : 8.0) +
+    plan->host_bytes = (double)box_cells(plan->tile.cells) *
+                           (8.0 * (1 + plan->spare_host_tiles) + plan->op.kind.masked) +
                        (on_host ? plan->device_bytes : buffers);
     if (on_host)
         plan->device_bytes = 0.0;
@@ -148,9 +160,9 @@ bool resources_check_memory(struct plan *plan, struct error *error)
     struct shared_claims shared = gather_claims(plan);
     if (plan->elsewhere)
         shared = (struct shared_claims){
-            {"", plan->device_bytes, plan->host_bytes, shared.sum.card_free}, 1, true};
-    const bool managed = plan->stepping.memory == MEMORY_MANAGED ||
-                         plan->stepping.mode->field_memory == MEMORY_MANAGED;
+            {"", plan->device_bytes, plan->host_bytes, shared.sum.card_free}, 1};
+    const bool managed =
+        plan->stepping.memory == MEMORY_MANAGED || mode->field_memory == MEMORY_MANAGED;
     const double reserve = plan->device_kind == DEVICE_CUDA ? shared.on_card * CARD_RESERVE : 0.0;
     const double emulated = plan->device_kind == DEVICE_EMULATED ? shared.sum.device_bytes : 0.0;
     bool ok = (on_host || fits(shared.sum.device_bytes + reserve, shared.sum.card_free,

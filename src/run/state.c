@@ -4,6 +4,7 @@
 #include "base/world.h"
 #include "io/checkpoint.h"
 #include "model/assemble.h"
+#include "run/tune.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,12 +92,28 @@ bool state_start(struct state *state, const char *loaded_from, int64_t step, str
 
     if (!plan->op.kind.by_cell[TERM_GAIN])
         keep_row_gain(state);
-    state->stepper = stepper_create(device, &plan->op, &plan->tile, plan->stepping);
+    struct stepping how = plan->stepping;
+    const bool tunes = how.mode == &halo_auto;
+    if (tunes)
+        how.mode = halo_default_mode(plan->device_kind);
+    state->stepper = stepper_create(device, &plan->op, &plan->tile, how);
+    if (tunes) {
+        state_upload(state, state->host); /* real values, since zeros run faster */
+        plan_adopt(plan, tune(state->stepper, plan, plan->auto_depths));
+        plan->tuned = true;
+        stepper_change(state->stepper, plan->stepping);
+    }
+    state_upload(state, state->host);
+    return true;
+}
+
+void state_upload(struct state *state, const double *tile)
+{
+    struct device *device = state->plan->device;
     const struct array *array = stepper_state(state->stepper);
-    array_upload(array, device, state->stream, tile_extent(&plan->tile, 0), state->host);
+    array_upload(array, device, state->stream, tile_extent(&state->plan->tile, 0), tile);
     array_prefetch(array, device, state->stream, false);
     device->ops->synchronize(device);
-    return true;
 }
 
 void state_advance(struct state *state, int64_t steps)

@@ -33,8 +33,11 @@ void state_create(struct state *state, struct plan *plan);
 /* The rest is collective. */
 
 /* Builds the operator on the device, and starts from model.initial; or, if `loaded_from` names a
- * checkpoint, from what was read from it into `host`. */
+ * checkpoint, from what was read from it into `host`. Settles parallel.halo = auto. */
 bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error);
+
+/* Replaces the state on the device. `tile` has 0 where a cell is left out. */
+void state_upload(struct state *state, const double *tile);
 
 void state_advance(struct state *state, int64_t steps);
 

@@ -22,6 +22,8 @@ struct stepper {
     struct event *packed;
     int64_t most_passes;
     struct event **interior_done; /* for each pass of a cycle */
+    enum step_parts parts;        /* both of these only during stepper_rehearse */
+    struct phase_clock *clock;
 };
 
 struct pass {
@@ -46,25 +48,42 @@ int64_t stepper_auto_depth(enum device_kind device, struct operator_kind kind, b
     return 2 * pass;
 }
 
-struct stepper *stepper_create(struct device *device, const struct tile_operator *op,
-                               const struct tile *tile, struct stepping how)
+static void take_up(struct stepper *s, struct stepping how)
 {
-    struct stepper *s = allocate(1, sizeof *s);
-    *s = (struct stepper){.device = device, .op = op, .tile = *tile, .how = how};
-    s->shape = device_sweep_shape(device->kind, op->kind.form, op->kind.forced);
+    struct device *device = s->device;
+    s->how = how;
+    s->shape = device_sweep_shape(device->kind, s->op->kind.form, s->op->kind.forced);
     if (how.reference)
         s->shape.steps = 1;
     /* A CPU that is its own only neighbour has no transfer to hide. */
-    if (device->kind == DEVICE_CPU && tile->layout[AXIS_X] * tile->layout[AXIS_Y] == 1)
+    if (device->kind == DEVICE_CPU && s->tile.layout[AXIS_X] * s->tile.layout[AXIS_Y] == 1 &&
+        !link_delays(how.link))
         s->how.overlap = false;
-    s->exchange = exchange_create(device, how.mode, tile, how.depth);
-    s->rim = device->ops->stream_create(device, true);
-    s->interior = device->ops->stream_create(device, false);
-    s->packed = device->ops->event_create(device);
+    s->exchange =
+        exchange_create(device, &s->tile, (struct exchange_setup){how.mode, how.depth, how.link});
     s->most_passes = ceil_div(how.depth, s->shape.steps);
     s->interior_done = allocate((size_t)s->most_passes, sizeof(struct event *));
     for (int64_t p = 0; p < s->most_passes; p++)
         s->interior_done[p] = device->ops->event_create(device);
+}
+
+static void lay_down(struct stepper *s)
+{
+    exchange_destroy(s->exchange);
+    for (int64_t p = 0; p < s->most_passes; p++)
+        s->device->ops->event_destroy(s->device, s->interior_done[p]);
+    free(s->interior_done);
+}
+
+struct stepper *stepper_create(struct device *device, const struct tile_operator *op,
+                               const struct tile *tile, struct stepping how)
+{
+    struct stepper *s = allocate(1, sizeof *s);
+    *s = (struct stepper){.device = device, .op = op, .tile = *tile};
+    take_up(s, how);
+    s->rim = device->ops->stream_create(device, true);
+    s->interior = device->ops->stream_create(device, false);
+    s->packed = device->ops->event_create(device);
     for (int k = 0; k < 2; k++) {
         s->state[k] = array_plan(op->extent, sizeof(double));
         array_allocate(&s->state[k], device, s->rim, how.memory);
@@ -73,15 +92,18 @@ struct stepper *stepper_create(struct device *device, const struct tile_operator
     return s;
 }
 
+void stepper_change(struct stepper *s, struct stepping how)
+{
+    lay_down(s);
+    take_up(s, how);
+}
+
 void stepper_destroy(struct stepper *s)
 {
     const struct device_ops *ops = s->device->ops;
-    exchange_destroy(s->exchange);
+    lay_down(s);
     for (int k = 0; k < 2; k++)
         array_release(&s->state[k], s->device);
-    for (int64_t p = 0; p < s->most_passes; p++)
-        ops->event_destroy(s->device, s->interior_done[p]);
-    free(s->interior_done);
     ops->event_destroy(s->device, s->packed);
     ops->stream_destroy(s->device, s->rim);
     ops->stream_destroy(s->device, s->interior);
@@ -114,9 +136,10 @@ static struct pass plan_pass(const struct stepper *s, int64_t cycle_steps, int64
     return pass;
 }
 
-static void launch(struct stepper *s, struct stream *stream, struct pass pass,
-                   const struct box *boxes, int count)
+static void launch(struct stepper *s, enum phase phase, struct pass pass, const struct box *boxes,
+                   int count)
 {
+    struct stream *stream = phase == PHASE_RIM ? s->rim : s->interior;
     const int from = (int)((s->current + pass.index) % 2);
     struct sweep call = {.stencil = s->op->stencil,
                          .from = array_at(&s->state[from], 0, 0),
@@ -126,8 +149,11 @@ static void launch(struct stepper *s, struct stream *stream, struct pass pass,
     for (int b = 0; b < count; b++)
         if (!box_is_empty(boxes[b]))
             call.boxes[call.box_count++] = boxes[b];
-    if (call.box_count)
-        s->device->ops->sweep(s->device, stream, &call);
+    if (!call.box_count || !(s->parts & STEP_KERNELS))
+        return;
+    phase_begin(s->clock, phase, stream);
+    s->device->ops->sweep(s->device, stream, &call);
+    phase_end(s->clock, stream);
 }
 
 static void launch_rim(struct stepper *s, struct pass pass)
@@ -135,14 +161,14 @@ static void launch_rim(struct stepper *s, struct pass pass)
     const struct box all = pass.whole;
     const struct box hole = pass.interior;
     if (box_is_empty(hole)) {
-        launch(s, s->rim, pass, &all, 1);
+        launch(s, PHASE_RIM, pass, &all, 1);
         return;
     }
     const struct box sides[] = {{all.x0, hole.x0, hole.y0, hole.y1},
                                 {hole.x1, all.x1, hole.y0, hole.y1},
                                 {all.x0, all.x1, all.y0, hole.y0},
                                 {all.x0, all.x1, hole.y1, all.y1}};
-    launch(s, s->rim, pass, sides, SIDES);
+    launch(s, PHASE_RIM, pass, sides, SIDES);
 }
 
 /* Returns how many passes have an interior. */
@@ -156,9 +182,9 @@ static int64_t launch_interiors(struct stepper *s, int64_t steps, int64_t passes
         if (p == 0)
             ops->stream_wait_event(s->device, s->interior, s->packed);
         /* The cpu device computes inside launch(), so its messages must be on their way first. */
-        if (s->device->kind == DEVICE_CPU)
+        if (s->device->kind == DEVICE_CPU && s->parts & STEP_EXCHANGE)
             exchange_progress(s->exchange);
-        launch(s, s->interior, pass, &pass.interior, 1);
+        launch(s, PHASE_INTERIOR, pass, &pass.interior, 1);
         ops->event_record(s->device, s->interior_done[p], s->interior);
     }
     return passes;
@@ -168,10 +194,12 @@ static void run_cycle(struct stepper *s, int64_t steps)
 {
     const struct device_ops *ops = s->device->ops;
     const int64_t passes = ceil_div(steps, s->shape.steps);
+    const bool exchanges = s->parts & STEP_EXCHANGE;
     int64_t interiors = 0;
     if (s->exchange) {
         /* The last rim covered all that is packed, so this need not wait for the interior. */
-        exchange_begin(s->exchange, stepper_state(s), s->rim);
+        if (exchanges)
+            exchange_begin(s->exchange, stepper_state(s), s->rim, s->clock);
         ops->event_record(s->device, s->packed, s->rim);
         /* Nor need the next rim, unless it is as deep as the last one. */
         if (s->most_passes == 1)
@@ -179,9 +207,10 @@ static void run_cycle(struct stepper *s, int64_t steps)
         device_range_begin(s->device, "interior");
         interiors = launch_interiors(s, steps, passes);
         device_range_end(s->device);
-        exchange_end(s->exchange);
-    } else if (s->how.mode->wraps_on_device) {
-        exchange_wrap(s->device, s->rim, &s->tile, s->how.depth, stepper_state(s));
+        if (exchanges)
+            exchange_end(s->exchange);
+    } else if (s->how.mode->wraps_on_device && exchanges) {
+        exchange_wrap(s->device, s->rim, &s->tile, s->how.depth, stepper_state(s), s->clock);
     }
     device_range_begin(s->device, interiors ? "rim" : "whole tile");
     for (int64_t p = 0; p < passes; p++) {
@@ -195,6 +224,14 @@ static void run_cycle(struct stepper *s, int64_t steps)
 
 void stepper_advance(struct stepper *s, int64_t steps)
 {
+    stepper_rehearse(s, steps, STEP_WHOLE, NULL);
+}
+
+void stepper_rehearse(struct stepper *s, int64_t steps, enum step_parts parts,
+                      struct phase_clock *clock)
+{
+    s->parts = parts;
+    s->clock = clock;
     for (int64_t done = 0; done < steps; done += s->how.depth)
         run_cycle(s, min64(s->how.depth, steps - done));
     s->device->ops->synchronize(s->device);

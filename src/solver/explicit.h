@@ -10,6 +10,7 @@ struct stepping {
     enum memory_kind memory;
     int64_t depth; /* steps between exchanges */
     bool reference, overlap;
+    struct link link;
 };
 
 struct stepper;
@@ -24,10 +25,19 @@ struct stepper *stepper_create(struct device *device, const struct tile_operator
                                const struct tile *tile, struct stepping how);
 void stepper_destroy(struct stepper *stepper);
 
+/* Collective. Goes on with the same state in another way: all but the memory may differ, and the
+ * depth may be up to the operator's. */
+void stepper_change(struct stepper *stepper, struct stepping how);
+
 /* The current state; another array after each stepper_advance. */
 const struct array *stepper_state(const struct stepper *stepper);
 
 /* Collective. The device must be idle, and is so again on return, with no message in flight. */
 void stepper_advance(struct stepper *stepper, int64_t steps);
+
+/* The same, for measurements. Unless both parts are taken, the state is meaningless afterwards. */
+enum step_parts { STEP_EXCHANGE = 1, STEP_KERNELS = 2, STEP_WHOLE = 3 };
+void stepper_rehearse(struct stepper *stepper, int64_t steps, enum step_parts parts,
+                      struct phase_clock *clock);
 
 #endif

@@ -74,10 +74,28 @@ def emulated(halo: str, schedule: str = "late", seed: int | None = None) -> Targ
 
 CPU = Target("cpu", "host")
 GPU_MODES = ("pinned", "managed")
+MANAGED_MODES = ("managed", "managed-fault", "managed-advised")
+EXCHANGING_MODES = (
+    "pinned",
+    *MANAGED_MODES,
+    "pageable",
+    "registered",
+    "mapped",
+    "ipc",
+    "cuda-aware",
+)
+# Lets cuda-aware run on the emulated device, whose memory any MPI can take.
+TRUSTING = {"parallel.trust_cuda_aware": "on"}
 SCHEDULES = ("late", "early", "random")
 CUDA = tuple(Target("cuda", halo) for halo in GPU_MODES)
 DEVICES = (CPU, emulated("pinned"), CUDA[0])
 EMULATED = tuple(emulated(halo, schedule) for schedule in SCHEDULES for halo in GPU_MODES)
+
+
+def card(halo: str, **variables: object) -> Target:
+    """The emulated device, with HALOCLINE_EMULATED_ variables by their last word."""
+    env = {f"HALOCLINE_EMULATED_{name.upper()}": str(value) for name, value in variables.items()}
+    return Target("emulated", halo, env)
 
 
 def case_text(case: Case) -> str:
@@ -222,6 +240,14 @@ class Halocline:
         """`halocline ARGUMENTS`, alone or under mpirun."""
         launcher = [*MPIRUN, "-n", ranks] if ranks > 1 else []
         return self.launch([*launcher, BINARY, *arguments], env)
+
+    def unlike(self, *arguments: object, each: Sequence[Variables]) -> Reply:
+        """`halocline ARGUMENTS` on one rank for each set of variables."""
+        words: list[object] = []
+        for variables in each:
+            assignments = [f"{name}={value}" for name, value in variables.items()]
+            words += [":", "-n", 1, "env", *assignments, BINARY, *arguments]
+        return self.launch([*MPIRUN, *words[1:]])
 
     def write(self, case: Case | Path, name: str = "case.ini") -> Path:
         if isinstance(case, Path):

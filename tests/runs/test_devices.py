@@ -1,13 +1,11 @@
 """Choosing and sharing cards, and what happens when one is missing, too small or fails."""
 
+import json
+import re
+
 import pytest
 from cases import SMALL, Physics
-from harness import BINARY, CUDA, GPU_MODES, MPIRUN, Target, contents
-
-
-def card(halo, **variables):
-    env = {f"HALOCLINE_EMULATED_{name.upper()}": str(value) for name, value in variables.items()}
-    return Target("emulated", halo, env)
+from harness import BINARY, GPU_MODES, MANAGED_MODES, MPIRUN, Target, card, contents
 
 
 def launch_unlike(halocline, arguments, second_env=(), second_options=()):
@@ -17,16 +15,42 @@ def launch_unlike(halocline, arguments, second_env=(), second_options=()):
     return halocline.launch([*MPIRUN, *first, ":", *second])
 
 
-@pytest.mark.parametrize(("cards", "used"), [(1, 1), (2, 2), (8, 3)])
-def test_ranks_spread_over_the_cards(halocline, cards, used):
-    assert halocline.run(SMALL, ranks=3, on=card("pinned", cards=cards)).summary["gpus"] == used
+def cards_taken(reply):
+    taken = dict(re.findall(r"census: rank=(\d+) card=emulated-(\d+)", reply.expect(0).stderr))
+    return [int(taken[str(rank)]) for rank in range(len(taken))]
 
 
-@pytest.mark.parametrize("on", [on.param() for on in (*map(card, GPU_MODES), *CUDA)])
-def test_the_mode_decides_where_fields_live(halocline, on):
-    summary = halocline.run(SMALL, on=on).summary
-    assert summary["memory"] == {"pinned": "device", "managed": "managed"}[on.halo]
-    assert summary["gpus"] == 1
+@pytest.mark.parametrize(
+    ("cards", "per_node", "taken", "gpus"),
+    [
+        (1, 3, [0, 0, 0], 1),
+        (4, 6, [0, 1, 2, 3, 0, 1], 4),
+        (4, 2, [0, 1, 0, 1], 4),
+        (8, 8, [0, 1, 2, 3, 4, 5, 6, 7], 8),
+    ],
+)
+def test_ranks_spread_over_their_nodes_cards(halocline, cards, per_node, taken, gpus):
+    on = card("ipc", cards=cards, census=1)
+    on = Target(on.device, on.halo, {**on.env, "HALOCLINE_RANKS_PER_NODE": str(per_node)})
+    run = halocline.run(SMALL, ranks=len(taken), on=on)
+    assert cards_taken(run.reply) == taken
+    assert run.summary["gpus"] == gpus
+
+
+def test_one_visible_card_for_each_rank(halocline):
+    """Each rank calls its card number 0, as under Slurm's --gpus-per-task."""
+    each = [card("pinned", cards=4, visible=own, census=1).env for own in (2, 3, 1)]
+    arguments = ["run", halocline.write(SMALL), "--device", "emulated"]
+    (message,) = halocline.unlike(*arguments, "--halo", "ipc", each=each).expect(2).messages
+    assert "--gpu-bind=none" in message
+    assert not (halocline.folder / "out").exists()
+
+    assert cards_taken(halocline.unlike(*arguments, each=each)) == [2, 3, 1]
+    assert json.loads((halocline.folder / "out" / "summary.json").read_text())["gpus"] == 3
+    modes = halocline.unlike("info", "--json", each=each).expect(0).json["halo_modes"]
+    (ipc,) = (mode for mode in modes if (mode["name"], mode["device"]) == ("ipc", "emulated"))
+    assert not ipc["available"]
+    assert "--gpu-bind=none" in ipc["reason"]
 
 
 def test_a_missing_gpu_is_refused_not_replaced(halocline):
@@ -44,9 +68,15 @@ def test_memory_is_counted_for_all_ranks_on_a_card(halocline, halo):
     assert halocline.run(case, ranks=2, on=card(halo, memory=28e6, cards=2)).summary["gpus"] == 2
 
 
-def test_managed_needs_concurrent_access(halocline):
-    assert "managed" in halocline.refusal(SMALL, on=card("managed", concurrent=0))
-    assert halocline.run(SMALL, on=card("pinned", concurrent=0)).summary["halo"] == "pinned"
+@pytest.mark.parametrize("halo", MANAGED_MODES)
+def test_managed_needs_concurrent_access(halocline, halo):
+    assert "concurrent managed" in halocline.refusal(SMALL, on=card(halo, concurrent=0))
+
+
+def test_a_card_without_concurrent_access_has_the_other_modes(halocline):
+    on = card("auto", concurrent=0)
+    assert halocline.run(SMALL, on=on, ranks=2).summary["halo"] not in MANAGED_MODES
+    assert "parallel.memory" in halocline.refusal({**SMALL, "parallel.memory": "managed"}, on=on)
 
 
 @pytest.mark.parametrize(
