@@ -38,6 +38,7 @@ launch() {
     shift
     # halocline-scaling reads this line, since not every cluster keeps accounts of ended jobs.
     trap 'echo "Job $SLURM_JOB_ID ended with exit code $?"' EXIT
+    trap 'exit 143' TERM # or that line would give a cancelled job the code 0
     case $1 in
     --site=*) site_file=${1#*=} && shift ;;
     --site) site_file=$2 && set -- "${@:3}" ;;

@@ -147,6 +147,7 @@ def test_differences_between_jobs_are_flagged(study: Study) -> None:
 STARTED = "Job 7 started on n1\nsrun --kill-on-bad-exit=1 halocline compare failure.ini\n"
 TIME_LIMIT = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 12:00 DUE TO TIME LIMIT ***\n"
 CRASH = "halocline: a notice\nsrun: error: n1: task 0: Bus error\nJob 7 ended with exit code 135\n"
+NO_PMI = "*** An error occurred in MPI_Init_thread\nJob 7 ended with exit code 1\n"
 REFUSED = "halocline: a notice\nhalocline: no memory\nJob 7 ended with exit code 2\n"
 
 
@@ -160,6 +161,7 @@ REFUSED = "halocline: a notice\nhalocline: no memory\nJob 7 ended with exit code
         (STARTED + TIME_LIMIT, "true", "failed", "DUE TO TIME LIMIT"),
         (STARTED + CRASH, "true", "failed", "Bus error (exit code 135)"),
         (STARTED + REFUSED, "false", "failed", "no memory (exit code 2)"),
+        (STARTED + NO_PMI, "true", "failed", "--mpi=pmix"),
         (STARTED, "true", "failed", "stops short"),
         (None, "true", "missing", "without writing a log"),
         (None, "echo 'no controller' >&2; false", "unknown", "no controller"),

@@ -32,7 +32,7 @@ def _draw_series(efficiency: Axes, times: Axes, line: Series, depths: list[int])
     gpus = [point.gpus for point in line.points]
     spreads = [point.timing.seconds_per_step for point in line.points]
 
-    label = line.label if gpus[0] == 1 else f"{line.label} (from {gpus[0]})"
+    label = line.label if gpus[0] == 1 else f"{line.label} (baseline {gpus[0]})"
     efficiency.plot(gpus, [point.efficiency for point in line.points], label=label, **look)
     times.plot(gpus, [1e6 * spread.median for spread in spreads], **look)
     lows, highs = [1e6 * one.min for one in spreads], [1e6 * one.max for one in spreads]

@@ -104,6 +104,7 @@ def make_findings(study: Study, outcomes: list[Outcome]) -> Findings:
         for group in groups
         if len(group) > 1
     ]
+    agreement = ["Timings of the same grid and steps have the same checksum."] if groups else []
     return Findings(
         study=study,
         outcomes=outcomes,
@@ -115,6 +116,6 @@ def make_findings(study: Study, outcomes: list[Outcome]) -> Findings:
             *_baseline_notes(study, series),
             *_unavailable_notes(results),
             *_difference_notes(study, results),
-            *mismatches,
+            *(mismatches or agreement),
         ],
     )

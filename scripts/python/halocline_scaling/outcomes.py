@@ -20,6 +20,8 @@ LOG_TAIL = 1 << 16  # bytes
 WAITING = ("PENDING", "REQUEUED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "CONFIGURING")
 ACTIVE = ("RUNNING", "COMPLETING", "SUSPENDED", "STOPPED")
 
+LAUNCHER_ADVICE = "the site file may need launcher_options, such as (--mpi=pmix)"
+
 ENDING = re.compile(r"^Job \S+ ended with exit code (\d+)$", re.MULTILINE)
 KILLED = re.compile(r"\*\*\* (JOB .*?) \*\*\*|(Detected \d+ oom.kill event.*)")
 OWN_MESSAGE = re.compile(r"^halocline: (?!warning: )(.*)", re.MULTILINE)
@@ -83,6 +85,8 @@ def failure_in(log: str) -> str | None:
     # halocline prints its error last. With other codes, its lines are mere notices.
     if ending[1] in ("1", "2") and (messages := OWN_MESSAGE.findall(log)):
         return f"{messages[-1]} ({code})"
+    if "error occurred in MPI_Init" in log:
+        return f"MPI did not start; {LAUNCHER_ADVICE} ({code})"
     # The first lines echo the command, which may hold any word.
     said = re.sub(r"^(srun|mpirun) -.*", "", log[: ending.start()], flags=re.MULTILINE)
     trouble = TROUBLE.search(said)
@@ -96,9 +100,7 @@ def with_results(job: Job, path: Path) -> Outcome:
         return Outcome(job, "failed", str(error))
     if results.ranks != job.gpus:
         # Each task then believes that it is alone.
-        cause = (
-            f"MPI saw {results.ranks} of its ranks; the launcher may need an option such as --mpi"
-        )
+        cause = f"MPI saw {results.ranks} of its ranks; {LAUNCHER_ADVICE}"
         return Outcome(job, "failed", cause)
     return Outcome(job, "done", results=results)
 
