@@ -62,6 +62,7 @@ host_sources = \
 	src/device/emulated_queue.c \
 	src/device/emulated_settings.c \
 	src/grid/array.c \
+	src/grid/band.c \
 	src/grid/grid.c \
 	src/grid/operator.c \
 	src/grid/tile.c \
@@ -191,6 +192,7 @@ noinst_HEADERS = \
 	src/device/emulated_queue.h \
 	src/device/emulated_settings.h \
 	src/grid/array.h \
+	src/grid/band.h \
 	src/grid/grid.h \
 	src/grid/operator.h \
 	src/grid/tile.h \
@@ -242,6 +244,7 @@ noinst_HEADERS = \
 	src/run/tune.h \
 	src/run/worker.h \
 	src/solver/explicit.h \
+	src/solver/implicit.h \
 	tests/unit/config_checks.h \
 	tests/unit/data_files.h
 
