@@ -237,6 +237,12 @@ def test_a_wrong_answer_is_named(one_size: Path, tmp_path: Path):
     assert f"unlike the rest: managed at depth {best['depth']}." in words
 
 
+def test_a_result_that_is_not_finite_is_flagged(one_size: Path, tmp_path: Path):
+    record = load(one_size)
+    best_run(record, "mapped", 32)["checksum"] = None
+    assert "The result is not finite with mapped." in prose(draw(save(record, tmp_path)))
+
+
 def test_a_sweep_has_each_mode_at_its_best_depth(sweep: Path):
     record, figure = load(sweep), draw(sweep)
     sides = [16, 32, 64]
@@ -265,7 +271,7 @@ def test_a_line_breaks_where_its_mode_did_not_run(sweep: Path, tmp_path: Path):
     figure = draw(save(record, tmp_path))
     (line,) = lines(chart(figure, "Rate"), "managed")
     assert [math.isnan(rate) for rate in line.get_ydata()] == [False, True, False]
-    assert f"Unavailable: managed at 32 {TIMES} 32: too little memory" in prose(figure)
+    assert f"Unavailable: managed: on tiles of 32 {TIMES} 32, too little memory" in prose(figure)
 
 
 def test_transfers_have_bandwidth_and_time_both_ways(transfers: Path):
@@ -281,6 +287,18 @@ def test_transfers_have_bandwidth_and_time_both_ways(transfers: Path):
             assert list(rate.get_ydata()) == [s["bytes"] / s[way]["median"] for s in sizes]
     assert all(name in prose(figure) for name in memories)
     assert "Not a scaling result: emulated device" in prose(figure)
+
+
+@pytest.mark.parametrize(("lead", "scale"), [(2, "linear"), (50, "log")])
+def test_bandwidth_is_logarithmic_only_if_it_must_be(
+    transfers: Path, tmp_path: Path, lead: int, scale: str
+):
+    record = load(transfers)
+    for each in record["transfers"]:
+        for size in each.get("sizes", ()):
+            seconds = size["bytes"] / (1e9 * (lead if each["memory"] == "pinned" else 1))
+            size["to_device"] = size["to_host"] = dict.fromkeys(("min", "median", "max"), seconds)
+    assert chart(draw(save(record, tmp_path)), "Bandwidth, device to host").get_yscale() == scale
 
 
 def test_every_mode_and_memory_has_a_look_of_its_own(info: Any, transfers: Path):

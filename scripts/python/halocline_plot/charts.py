@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, LogLocator, MaxNLocato
 from .mode_styles import style_of
 from .records import Spread
 
+LINEAR_RANGE = 10  # beyond this ratio, the smaller values cannot be compared on a linear axis
 GAP = Spread(math.nan, math.nan, math.nan)
 
 

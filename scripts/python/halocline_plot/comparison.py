@@ -32,10 +32,10 @@ class Run:
     overlap: bool
     tile: tuple[int, int]
     grid: tuple[int, int]
-    checksum: str
+    checksum: str | None  # None if the result is not finite
     step: Spread  # seconds, over the repeats
     phases: dict[str, Spread]  # seconds a step, over the ranks
-    hidden: float | None
+    hidden: float | None  # None if nothing was sent
 
     @property
     def name(self) -> str:
@@ -86,7 +86,7 @@ class Comparison:
 
 
 def read_run(entry: Entry) -> Run:
-    chosen, hidden = entry.optional("chosen"), entry.optional("hidden")
+    chosen, checksum, hidden = map(entry.optional, ("chosen", "checksum", "hidden"))
     return Run(
         mode=entry["mode"].text(),
         chosen=chosen.text() if chosen else None,
@@ -95,7 +95,7 @@ def read_run(entry: Entry) -> Run:
         overlap=entry["overlap"].flag(),
         tile=entry["tile"].pair(),
         grid=(entry["nx"].count(), entry["ny"].count()),
-        checksum=entry["checksum"].text(),
+        checksum=checksum.text() if checksum else None,
         step=read_spread(entry["seconds_per_step"]),
         phases={phase: read_spread(entry["phases"][phase], "mean", 0) for phase in PHASES},
         hidden=hidden.number(0, 1) if hidden else None,
@@ -107,13 +107,15 @@ def read_size(entry: Entry, runs: list[Run]) -> Size:
     winners = [run for run in runs if (run.mode, run.depth) == winner]
     if not winners:
         entry.damaged("names a fastest mode and depth that are not among the runs")
-    same_bits = len({run.checksum for run in runs}) == 1
+    checksums = {run.checksum for run in runs}
+    # The program also says that they disagree when no result is finite, and so none has one.
+    agree = len(checksums) == 1 and (entry["checksums_agree"].flag() or None in checksums)
     return Size(
         tile=runs[0].tile,
         runs=runs,
         fastest=min(winners, key=lambda run: run.step.middle),
         tied=entry["tied"].texts(),
-        checksums_agree=entry["checksums_agree"].flag() and same_bits,
+        checksums_agree=agree,
     )
 
 
@@ -127,14 +129,15 @@ def read_sizes(entry: Entry, runs: list[Run]) -> list[Size]:
     return [read_size(verdicts[tile], by_tile[tile]) for tile in sorted(by_tile)]
 
 
-def name_unavailable(entry: Entry, runs: list[Run]) -> str:
-    """A mode that ran elsewhere is named with the tile or depth at which it did not."""
+def read_unavailable(entry: Entry, reason: str, runs: list[Run]) -> tuple[str, str]:
+    """For a mode that ran elsewhere, the reason says at which tile or depth it did not."""
     mode = entry["mode"].text()
     tiles = [run.tile for run in runs if run.mode == mode]
     if not tiles:
-        return mode
+        return mode, reason
     tile, depth = entry["tile"].pair(), entry["depth"].count(0)
-    return f"{mode} at {dimensions(tile)}" + (f" depth {depth}" if depth and tile in tiles else "")
+    at_depth = f" at depth {depth}" if depth and tile in tiles else ""
+    return mode, f"on tiles of {dimensions(tile)}{at_depth}, {reason}"
 
 
 def read_comparison(record: Entry) -> Comparison:
@@ -148,6 +151,6 @@ def read_comparison(record: Entry) -> Comparison:
         verdict=record["verdict"].texts(),
         sizes=read_sizes(record["sizes"], runs),
         unavailable=[
-            (name_unavailable(entry, runs), why) for entry, why in entries if why is not None
+            read_unavailable(entry, why, runs) for entry, why in entries if why is not None
         ],
     )

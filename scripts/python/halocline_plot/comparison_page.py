@@ -33,8 +33,15 @@ def setting_notes(comparison: Comparison) -> list[str]:
 def comparison_page(comparison: Comparison, subject: str, charts: list[float], key: str) -> Page:
     """`key` says how to read the charts, whose heights are as for new_page."""
     alarms = [checksum_warning(size) for size in comparison.sizes if not size.checksums_agree]
+    if broken := dict.fromkeys(run.mode for run in comparison.runs if run.checksum is None):
+        alarms.append(f"The result is not finite with {', '.join(broken)}.")
     above = heading(f"Halo modes {subject}", comparison.conditions, alarms)
-    above += block(comparison.verdict)
+    if any(size.tied for size in comparison.sizes):
+        key += " A mode is 'tied' if its best depth is within the noise of the fastest."
     case = " ".join([f"Case: {comparison.case}.", *setting_notes(comparison)])
     below = block([key, case, *unavailable_notes(comparison.unavailable)], MUTED, 8.5)
-    return new_page(above, charts, below)
+    verdict = block(comparison.verdict)
+    # A sweep has sentences for each size, which would push its charts far down.
+    if len(comparison.sizes) > 1:
+        return new_page(above, charts, verdict + below)
+    return new_page(above + verdict, charts, below)

@@ -15,7 +15,7 @@ WIDTH = 11.0  # inches
 MARGIN = 0.1  # inches
 LETTER_WIDTH = {"normal": 0.54, "bold": 0.62}  # of the font's size, with room for capitals
 LINE_HEIGHT = 1.45  # of the font's size
-LONGEST_REASON = 170  # characters
+LONGEST_REASON = 200  # characters
 WARNING = "#b2182b"
 MUTED = "0.35"
 

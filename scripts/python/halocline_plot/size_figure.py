@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patheffects import withStroke
 
-from .charts import tick_in_units, tidy
+from .charts import LINEAR_RANGE, tick_in_units, tidy
 from .comparison import PHASES, Comparison, Run, Size
 from .comparison_page import comparison_page
 from .mode_styles import style_of
@@ -21,7 +21,6 @@ from .units import counted, dimensions, multiple, with_prefix
 ROW = 0.19  # inches
 TRIM = 0.65  # inches, for a chart's title and ticks
 BAR = 0.76  # of a row
-LINEAR_RANGE = 10  # slowest over fastest; beyond it, bars of the fast ones could not be compared
 PHASE_RANGE = 4  # of the usual step; a longer phase is cut short, lest it flatten all the others
 
 Rows = Sequence[tuple[float, Run]]  # each run, and its place from the top
@@ -100,7 +99,7 @@ def draw_hidden(axes: Axes, rows: Rows) -> None:
     tidy(axes, "Share of the exchange hidden", "x")
     for y, run in rows:
         if run.hidden is None:
-            label_row(axes, 0, y, "no figure", color=MUTED)
+            label_row(axes, 0, y, "nothing sent", color=MUTED)
         else:
             draw_bar(axes, y, run.mode, run.hidden)
             label_row(axes, run.hidden, y, f"{run.hidden:.0%}")
@@ -149,8 +148,9 @@ def size_figure(comparison: Comparison) -> Figure:
     heights = [ROW * (rows[-1][0] + 2) + TRIM, ROW * (len(best) + 1) + TRIM + 0.3]
     key = (
         f"Steps: the median of {counted(comparison.conditions.repeat, 'repeat')}, with whiskers "
-        "from the least to the most; 'tied' is within the noise of the fastest. "
-        "Phases: the mean over the ranks, with whiskers from the least to the most."
+        "from the least to the most. "
+        "Phases: the mean over the ranks, with whiskers likewise; they are timed in a short run of "
+        "their own, so one may exceed the step."
     )
     subject = f"on tiles of {dimensions(size.tile)}, in a grid of {dimensions(best[0].grid)}"
     figure, (upper, lower) = comparison_page(comparison, subject, heights, key)

@@ -106,7 +106,7 @@ def sweep_figure(comparison: Comparison) -> Figure:
     key = (
         f"Each mode is at its best depth: the median of "
         f"{counted(comparison.conditions.repeat, 'repeat')}, with whiskers from the least to the "
-        "most. 'tied' is within the noise of the fastest. Lines only join the sizes measured."
+        "most. Lines only join the sizes measured."
     )
     figure, (upper, lower) = comparison_page(
         comparison, "by the size of a rank's tile", heights, key

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from statistics import median_low
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .charts import draw_series, tick_in_units, tick_sizes, tidy
+from .charts import LINEAR_RANGE, draw_series, tick_in_units, tick_sizes, tidy
 from .page import MUTED, block, heading, new_page, unavailable_notes
 from .records import Spread
 from .transfers import DIRECTIONS, Memory, Transfers
@@ -25,6 +26,17 @@ def draw_direction(rates: Axes, times: Axes, memories: Sequence[Memory], way: st
         bandwidths = [time.into(size) for size, time in zip(memory.sizes, seconds)]
         draw_series(rates, memory.name, memory.sizes, bandwidths)
         draw_series(times, memory.name, memory.sizes, seconds)
+
+
+def scale_bandwidth(panels: Sequence[Axes]) -> None:
+    """Linear, unless one kind of memory would flatten most of the others."""
+    peaks = [max(line.get_ydata()) for axes in panels for line in axes.lines]
+    if max(peaks) > LINEAR_RANGE * median_low(peaks):
+        panels[0].set_yscale("log")
+        panels[0].set_ylabel("bandwidth (logarithmic)", fontsize=9)
+    else:
+        panels[0].set_ylim(bottom=0)
+    tick_in_units(panels[0].yaxis, "B/s")
 
 
 def draw_allocation(axes: Axes, memories: Sequence[Memory]) -> None:
@@ -62,8 +74,7 @@ def transfers_figure(transfers: Transfers) -> Figure:
     labels = {size: byte_size(size) for memory in memories for size in memory.sizes}
     for axes in (*rates, *times, allocation):
         tick_sizes(axes, labels, "size", 5)
-    rates[0].set_ylim(bottom=0)
-    tick_in_units(rates[0].yaxis, "B/s")
+    scale_bandwidth(rates)
     for axes in (times[0], allocation):
         axes.set_yscale("log")
         tick_in_units(axes.yaxis, "s")
