@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 
 
@@ -15,6 +16,22 @@ def count(text: str) -> int:
 def counts(text: str) -> list[int]:
     """Such as 1,2,4: in rising order, each once."""
     return sorted({count(word) for word in text.split(",")})
+
+
+def amount(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= 1e9:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 0 to 1e9")
+    return value
+
+
+def rate(text: str) -> float:
+    if amount(text) < 1e-6:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1e-6 to 1e9")
+    return float(text)
 
 
 def names(text: str) -> list[str]:
@@ -30,11 +47,12 @@ def tile(text: str) -> tuple[int, int]:
     return count(width), count(height if cross else width)
 
 
-def add_kind(parser: argparse.ArgumentParser) -> None:
-    """Sets `kind` to "weak" or "strong"."""
+def add_kind(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    """Sets `kind` to "weak" or "strong". A command may add other choices to the group."""
     group = parser.add_mutually_exclusive_group(required=True)
     for kind, meaning in (
         ("weak", "the same tile on each GPU"),
         ("strong", "one grid, shared out"),
     ):
         group.add_argument(f"--{kind}", dest="kind", action="store_const", const=kind, help=meaning)
+    return group

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib
@@ -54,7 +55,7 @@ def _mark_counts(axes: Axes, findings: Findings) -> None:
     axes.grid(color="0.9")
 
 
-def _label_values(efficiency: Axes, times: Axes) -> None:
+def label_values(efficiency: Axes, times: Axes) -> None:
     efficiency.axhline(1, color="0.5", linewidth=0.8, zorder=1)
     efficiency.set_ylim(0, max(1.1, efficiency.get_ylim()[1]))
     efficiency.yaxis.set_major_formatter(PercentFormatter(1))
@@ -66,7 +67,6 @@ def _label_values(efficiency: Axes, times: Axes) -> None:
     times.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     times.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     times.yaxis.set_minor_formatter(NullFormatter())
-    times.set_ylabel("Time per step (µs): median and range")
 
 
 def make_figure(findings: Findings) -> Figure:
@@ -74,7 +74,8 @@ def make_figure(findings: Findings) -> Figure:
     efficiency, times = figure.subplots(1, 2)
     for line in sorted(findings.series, key=lambda line: legend_order(line.mode)):
         _draw_series(efficiency, times, line, findings.study.depths)
-    _label_values(efficiency, times)
+    label_values(efficiency, times)
+    times.set_ylabel("Time per step (µs): median and range")
     for axes in (efficiency, times):
         _mark_counts(axes, findings)
     times.legend(
@@ -97,9 +98,13 @@ def make_figure(findings: Findings) -> Figure:
     return figure
 
 
-def write_chart(path: Path, findings: Findings) -> None:
+def save_figure(path: Path, make: Callable[[], Figure]) -> None:
     picture = io.BytesIO()
     # A $ in a file's name is not mathematics.
     with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}):
-        make_figure(findings).savefig(picture, format="png", dpi=130)
+        make().savefig(picture, format="png", dpi=130)
     replace_file(path, picture.getvalue())
+
+
+def write_chart(path: Path, findings: Findings) -> None:
+    save_figure(path, lambda: make_figure(findings))

@@ -11,12 +11,13 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import report, submit
+from . import forecast, report, submit
 from .messages import InputError, notify
 
 COMMANDS = {
     "submit": submit,
     "report": report,
+    "forecast": forecast,
 }
 
 EXAMPLE = """\
@@ -33,7 +34,7 @@ class Parser(argparse.ArgumentParser):
 def make_parser() -> Parser:
     parser = Parser(
         prog="halocline-scaling",
-        description="Strong and weak scaling studies of halocline on Slurm.",
+        description="Strong and weak scaling studies of halocline on Slurm, and forecasts.",
         epilog=EXAMPLE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

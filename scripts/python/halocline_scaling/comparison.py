@@ -21,10 +21,23 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class Link:
+    """What leaves one rank. The default delays nothing."""
+
+    latency: float = 0.0
+    bandwidth: float = math.inf  # bytes a second
+
+    def __str__(self) -> str:
+        rate = "unlimited" if self.bandwidth == math.inf else f"{self.bandwidth / 1e9:g}"
+        return "none" if self == Link() else f"{self.latency * 1e6:g} us, {rate} GB/s"
+
+
+@dataclass(frozen=True)
 class Timing:
     """One mode, at one depth and size."""
 
     mode: str
+    chosen: str  # the mode that ran, which differs only for auto
     depth: int
     nx: int
     ny: int
@@ -37,6 +50,10 @@ class Timing:
     exchange_alone: float  # a step without the kernels
     hidden: float | None  # the share of the exchange that the kernels hide
     bytes_per_step: float  # sent by all ranks
+    rim: float  # a step's kernels that wait for the exchange
+    form: str
+    steps_per_pass: int
+    overlap: bool
 
     @property
     def cells_per_second(self) -> float:
@@ -51,7 +68,8 @@ class Comparison:
     ranks: int
     nodes: int
     ranks_per_card: int
-    link_injected: bool
+    link: Link | None  # injected
+    repeat: int
     settings: dict[str, str]
     timings: tuple[Timing, ...]
     unavailable: dict[str, str]  # the reason, by mode
@@ -63,7 +81,7 @@ class Comparison:
             "the device is emulated": self.device == "emulated",
             "the device is the CPU": self.device == "cpu",
             "ranks share a card": self.device == "cuda" and self.ranks_per_card > 1,
-            "the link's delay is injected": self.link_injected,
+            "the link's delay is injected": self.link is not None,
         }
         return [reason for reason, holds in reasons.items() if holds]
 
@@ -74,9 +92,22 @@ def _positive(value: Any) -> float:
     return float(value)
 
 
+def _not_negative(value: Any) -> float:
+    return 0.0 if value == 0 else _positive(value)
+
+
+def _count(value: Any) -> int:
+    return math.ceil(_positive(value))
+
+
+def _link(link: Any) -> Link:
+    bandwidth = math.inf if link["bandwidth"] is None else _positive(link["bandwidth"])
+    return Link(_not_negative(link["latency"]), bandwidth)
+
+
 def _pair(values: Any) -> tuple[int, int]:
     first, second = values
-    return int(first), int(second)
+    return _count(first), _count(second)
 
 
 def _timing(run: Any) -> Timing:
@@ -85,18 +116,23 @@ def _timing(run: Any) -> Timing:
         raise ValueError(f"the min, median and max are {seconds}")
     return Timing(
         mode=str(run["mode"]),
-        depth=int(run["depth"]),
-        nx=int(_positive(run["nx"])),
-        ny=int(_positive(run["ny"])),
+        chosen=str(run.get("chosen", run["mode"])),
+        depth=_count(run["depth"]),
+        nx=_count(run["nx"]),
+        ny=_count(run["ny"]),
         tile=_pair(run["tile"]),
         layout=_pair(run["layout"]),
-        steps=int(run["steps"]),
+        steps=_count(run["steps"]),
         checksum=str(run["checksum"]),
         seconds_per_step=Spread(*seconds),
-        kernels_alone=float(run["kernels_alone"]),
-        exchange_alone=float(run["exchange_alone"]),
+        kernels_alone=_positive(run["kernels_alone"]),
+        exchange_alone=_not_negative(run["exchange_alone"]),
         hidden=None if run["hidden"] is None else float(run["hidden"]),
         bytes_per_step=float(run["bytes_per_step"]),
+        rim=_not_negative(run["phases"]["rim"]["mean"]),
+        form=str(run["form"]),
+        steps_per_pass=_count(run["steps_per_pass"]),
+        overlap=bool(run["overlap"]),
     )
 
 
@@ -108,9 +144,10 @@ def read_comparison(path: Path) -> Comparison:
             device=str(machine["device"]),
             cards=tuple(str(card) for card in machine["cards"]),
             ranks=int(machine["ranks"]),
-            nodes=int(machine["nodes"]),
+            nodes=_count(machine["nodes"]),
             ranks_per_card=int(machine["ranks_per_card"] or 0),
-            link_injected=document["link"] is not None,
+            link=None if document["link"] is None else _link(document["link"]),
+            repeat=_count(document["repeat"]),
             settings={str(key): str(value) for key, value in document["settings"].items()},
             timings=tuple(_timing(run) for run in runs if run["status"] == "ok"),
             unavailable={

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -44,6 +46,15 @@ def replace_file(path: Path, content: bytes) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def write_records(path: Path, records: list[dict[str, Any]]) -> None:
+    """As CSV, with the keys of the first for headings."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    replace_file(path, text.getvalue().encode(errors="replace"))
 
 
 def write_json(path: Path, kind: str, version: int, fields: dict[str, Any]) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
+from .columns import aligned, microseconds
 from .efficiency import Point
-from .files import replace_file, write_json
+from .files import write_json, write_records
 from .findings import Findings
 from .messages import counted
 
@@ -27,16 +26,11 @@ HEADINGS = (
 )
 
 
-def _microseconds(seconds: float) -> str:
-    value = seconds * 1e6
-    return f"{value:.{2 if value < 100 else 1 if value < 1000 else 0}f}"
-
-
 def _cells(point: Point) -> list[str]:
     timing, seconds = point.timing, point.timing.seconds_per_step
     return [
         *map(str, (point.gpus, point.nodes, timing.mode, timing.depth)),
-        *map(_microseconds, (seconds.median, seconds.min, seconds.max)),
+        *map(microseconds, (seconds.median, seconds.min, seconds.max)),
         f"{point.speed_up:.2f}",
         f"{point.efficiency:.1%}",
         "-" if timing.hidden is None else f"{timing.hidden:.0%}",
@@ -44,15 +38,8 @@ def _cells(point: Point) -> list[str]:
 
 
 def _table(findings: Findings) -> list[str]:
-    rows = [list(HEADINGS), *(_cells(point) for line in findings.series for point in line.points)]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return [
-        "  ".join(
-            cell.ljust(width) if heading == "mode" else cell.rjust(width)
-            for heading, cell, width in zip(HEADINGS, row, widths)
-        )
-        for row in rows
-    ]
+    rows = [_cells(point) for line in findings.series for point in line.points]
+    return aligned(HEADINGS, rows, left={"mode"})
 
 
 def _job_lines(findings: Findings) -> list[str]:
@@ -99,12 +86,7 @@ def _records(findings: Findings) -> list[dict[str, Any]]:
 
 
 def write_csv(path: Path, findings: Findings) -> None:
-    records = _records(findings)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(records)
-    replace_file(path, text.getvalue().encode(errors="replace"))
+    write_records(path, _records(findings))
 
 
 def write_summary(path: Path, findings: Findings) -> None:
