@@ -118,11 +118,17 @@ host_sources = \
 	src/run/timing.c \
 	src/run/tune.c \
 	src/run/worker.c \
-	src/solver/explicit.c
+	src/solver/anchors.c \
+	src/solver/explicit.c \
+	src/solver/gradients.c \
+	src/solver/implicit.c \
+	src/solver/ladder.c \
+	src/solver/multigrid.c
 
 cpu_kernel_sources = \
 	kernels/cpu/pack.c \
 	kernels/cpu/reference.c \
+	kernels/cpu/rows.c \
 	kernels/cpu/strip_avx2.c \
 	kernels/cpu/strip_avx512.c \
 	kernels/cpu/strip_portable.c \
@@ -131,6 +137,7 @@ cpu_kernel_sources = \
 cuda_sources = \
 	kernels/cuda/pack.cu \
 	kernels/cuda/reference.cu \
+	kernels/cuda/rows.cu \
 	kernels/cuda/tuned.cu \
 	kernels/cuda/vectors.cu \
 	src/device/cuda.c \
@@ -151,6 +158,9 @@ noinst_HEADERS = \
 	kernels/cuda/strip_plan.cuh \
 	kernels/cuda/strip_ring.cuh \
 	kernels/cuda/strip_walls.cuh \
+	kernels/row_cells.h \
+	kernels/row_factor.h \
+	kernels/rows.h \
 	kernels/update.h \
 	src/base/box.h \
 	src/base/error.h \
@@ -243,8 +253,12 @@ noinst_HEADERS = \
 	src/run/timing.h \
 	src/run/tune.h \
 	src/run/worker.h \
+	src/solver/anchors.h \
 	src/solver/explicit.h \
+	src/solver/gradients.h \
 	src/solver/implicit.h \
+	src/solver/ladder.h \
+	src/solver/multigrid.h \
 	tests/unit/config_checks.h \
 	tests/unit/data_files.h
 
@@ -332,6 +346,7 @@ unit_tests = \
 	tests/unit/test_formula \
 	tests/unit/test_grid \
 	tests/unit/test_hash \
+	tests/unit/test_implicit \
 	tests/unit/test_input_file \
 	tests/unit/test_input_values \
 	tests/unit/test_lines \

@@ -3,6 +3,7 @@
 #define HALOCLINE_KERNELS_CPU_KERNELS_H
 
 #include "kernels/calls.h"
+#include "kernels/rows.h"
 
 #define CPU_PASS_STEPS 32
 
@@ -23,6 +24,7 @@ void cpu_sweep_reference(const struct sweep *call);
 /* `vectors` is at most cpu_best_vectors(). */
 void cpu_sweep_tuned(const struct sweep *call, enum cpu_vectors vectors);
 void cpu_pack(const struct pack *call);
+void cpu_rows(const struct rows *call);
 
 static inline void cpu_sweep(const struct sweep *call)
 {

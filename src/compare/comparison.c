@@ -118,7 +118,8 @@ static void conclude(struct comparison *comparison)
     world_barrier();
     for (int c = 0; c < comparison->count; c++)
         if (!verdict_checksums_agree(&comparison->contests[c]))
-            fail("the checksums differ, so a mode gives wrong results here; see compare.json");
+            fail("the checksums differ, so a mode gives wrong results here, or a state is no "
+                 "longer finite; see compare.json");
 }
 
 bool compare_case(const struct compare_request *request, struct error *error)

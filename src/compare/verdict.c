@@ -120,6 +120,8 @@ static void say_contest(struct text *text, const struct contest *contest, const 
         text_add(text, "there is no verdict: the checksums differ, or a state is not finite.\n");
         return;
     }
+    if (fastest->tuned)
+        text_add(text, "auto took %s; ", fastest->how.mode->name);
     if (leader && fastest->how.mode->wraps_on_device)
         text_add(text, "apart from direct, which has no exchange, ");
     say_leader(text, contest, leader && fastest->how.mode->wraps_on_device ? leader : fastest);

@@ -121,6 +121,16 @@ static void cpu_run_sweep(struct device *device, struct stream *stream, const st
     cpu_sweep(call);
 }
 
+static void cpu_run_rows(struct device *device, struct stream *stream, const struct rows *call)
+{
+    cpu_rows(call);
+}
+
+static void *cpu_kernel_view(struct device *device, void *mapped)
+{
+    return mapped;
+}
+
 struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced)
 {
     return (struct sweep_shape){.steps = CPU_PASS_STEPS, .strip_width = 128};
@@ -131,6 +141,7 @@ static const struct device_ops cpu_ops = {
     .free_memory = cpu_free_memory,
     .allocate = cpu_allocate,
     .release = cpu_release,
+    .kernel_view = cpu_kernel_view,
     .stream_create = cpu_stream_create,
     .stream_destroy = ignore_stream,
     .stream_wait_event = cpu_stream_wait_event,
@@ -146,6 +157,7 @@ static const struct device_ops cpu_ops = {
     .copy = cpu_copy,
     .pack = cpu_run_pack,
     .sweep = cpu_run_sweep,
+    .rows = cpu_run_rows,
 };
 
 struct device *cpu_open(void)

@@ -133,6 +133,11 @@ static void cuda_run_sweep(struct device *device, struct stream *stream, const s
         CUDA_CHECK(cuda_sweep_tuned(call, card_of(device)->multiprocessors, (cudaStream_t)stream));
 }
 
+static void cuda_run_rows(struct device *device, struct stream *stream, const struct rows *call)
+{
+    CUDA_CHECK(cuda_rows(call, (cudaStream_t)stream));
+}
+
 #ifdef HAVE_NVTX
 /* Both calls fail harmlessly when no profiler is attached. */
 static void cuda_range(const char *name)
@@ -166,6 +171,7 @@ static const struct device_ops cuda_ops = {
     .prefetch = cuda_prefetch,
     .pack = cuda_run_pack,
     .sweep = cuda_run_sweep,
+    .rows = cuda_run_rows,
     .vectors_create = cuda_vectors_create,
     .vectors_assign = cuda_vectors_assign,
     .vectors_destroy = cuda_vectors_destroy,

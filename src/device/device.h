@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "kernels/calls.h"
+#include "kernels/rows.h"
 
 #include <stddef.h>
 
@@ -83,6 +84,7 @@ struct device_ops {
     void (*prefetch)(struct device *, struct stream *, void *managed, size_t bytes, bool to_host);
     void (*pack)(struct device *, struct stream *, const struct pack *);
     void (*sweep)(struct device *, struct stream *, const struct sweep *);
+    void (*rows)(struct device *, struct stream *, const struct rows *);
 
     /* Says what MPI holds. Only the emulated device has this: it checks that no work touches it. */
     void (*lend)(struct device *, const void *buffer, size_t bytes, enum loan);

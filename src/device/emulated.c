@@ -243,6 +243,12 @@ static void emulated_sweep(struct device *device, struct stream *stream, const s
     queues_submit(queues_of(device), stream, &(struct work){.kind = WORK_SWEEP, .sweep = *call});
 }
 
+static void emulated_rows(struct device *device, struct stream *stream, const struct rows *call)
+{
+    count_call(device, "a launch");
+    queues_submit(queues_of(device), stream, &(struct work){.kind = WORK_ROWS, .rows = *call});
+}
+
 static void emulated_lend(struct device *device, const void *buffer, size_t bytes, enum loan loan)
 {
     const enum memory_kind kind = kind_of(device, buffer, bytes);
@@ -287,6 +293,7 @@ static const struct device_ops emulated_ops = {
     .prefetch = emulated_prefetch,
     .pack = emulated_pack,
     .sweep = emulated_sweep,
+    .rows = emulated_rows,
     .lend = emulated_lend,
 };
 

@@ -54,6 +54,8 @@ static void perform(struct queues *queues, const struct work *work)
         cpu_copy_now(work->copy);
     else if (work->kind == WORK_PACK)
         cpu_pack(&work->pack);
+    else if (work->kind == WORK_ROWS)
+        cpu_rows(&work->rows);
     else
         cpu_sweep(&work->sweep);
     if (work->faulty)

@@ -23,7 +23,8 @@ struct work {
         WORK_COPY,
         WORK_PREFETCH,
         WORK_PACK,
-        WORK_SWEEP
+        WORK_SWEEP,
+        WORK_ROWS
     } kind;
     union {
         struct event awaited;
@@ -31,6 +32,7 @@ struct work {
         struct copy copy; /* WORK_CLEAR uses `to` and `bytes` */
         struct pack pack;
         struct sweep sweep;
+        struct rows rows;
     };
     struct footprint footprint;
     bool faulty; /* a copy that spoils its first value */

@@ -19,6 +19,9 @@ enum band_term {
     BAND_SOURCE, /* Q x area, and what walls bring in when u is 0 */
     BAND_ALBEDO, /* without ice; only with radiation */
     BAND_SUN,    /* W/m2; only where the insolation is a field */
+    /* The parts of the sink and source that are radiation; only where they are not all of them. */
+    BAND_RADIATIVE_SINK,
+    BAND_RADIATIVE_SOURCE,
     BAND_TERMS
 };
 

@@ -58,7 +58,8 @@ int tile_neighbour(const struct tile *tile, int dx, int dy)
         return -1;
     int64_t column = (tile->place[AXIS_X] + dx + tile->layout[AXIS_X]) % tile->layout[AXIS_X];
     int64_t row = (tile->place[AXIS_Y] + dy + tile->layout[AXIS_Y]) % tile->layout[AXIS_Y];
-    return (int)(row * tile->layout[AXIS_X] + column);
+    const int64_t place = row * tile->layout[AXIS_X] + column;
+    return tile->ranks ? tile->ranks[place] : (int)place;
 }
 
 struct box tile_extent(const struct tile *tile, int64_t ghost)

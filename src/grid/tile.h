@@ -10,6 +10,7 @@ struct tile {
     int64_t layout[AXES], place[AXES];
     struct box cells;   /* in global indices */
     bool joined[SIDES]; /* has a neighbour on that side, perhaps itself */
+    const int *ranks;   /* borrowed: the rank at each place, if they do not count up; else NULL */
 };
 
 /* The layout whose tiles have the shortest sides. False if none gives every rank a cell. */

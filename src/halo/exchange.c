@@ -31,7 +31,7 @@ void exchange_wrap(struct device *device, struct stream *stream, const struct ti
 struct exchange *exchange_create(struct device *device, const struct tile *tile,
                                  struct exchange_setup setup)
 {
-    if (setup.mode->wraps_on_device || exchange_buffer_bytes(tile, setup.depth) == 0.0)
+    if (setup.mode->wraps_on_device)
         return NULL;
     struct exchange *x = allocate(1, sizeof *x);
     x->device = device;
@@ -47,7 +47,10 @@ struct exchange *exchange_create(struct device *device, const struct tile *tile,
     }
     x->peers = near.neighbours ? peers_create(&near) : NULL;
     x->relay = far.neighbours ? relay_create(&far) : NULL;
-    return x;
+    if (x->peers || x->relay)
+        return x;
+    exchange_destroy(x);
+    return NULL;
 }
 
 void exchange_destroy(struct exchange *x)

@@ -8,11 +8,12 @@
 
 /* What a band with BAND_ALBEDO gets besides its source: (1 - albedo) sun + heat. */
 struct radiation {
-    /* For each of the band's rows at that time, times a cell's area. With BAND_SUN, `sun` is a
-     * factor for that term. */
-    void (*at)(const void *context, double seconds, double *sun, double *heat);
+    /* Gives `sun` for each of the band's rows at that time, and returns `heat`; in W/m2. With
+     * BAND_SUN, `sun` is a factor for that term. */
+    double (*at)(const void *context, double seconds, double *sun);
     const void *context;
-    double ice_albedo, ice_below; /* -INFINITY for no ice */
+    bool ice_feedback;
+    double ice_albedo, ice_below;
 };
 
 struct implicit_setup {
@@ -20,11 +21,21 @@ struct implicit_setup {
     enum memory_kind memory;
     int64_t rows;     /* of the whole grid, which the ranks share as tile_of does */
     double tolerance; /* a solve ends at this residual, relative to that of no change at all */
+    const double
+        *areas; /* of a cell of each row; borrowed, and only needed to observe or radiate */
     struct radiation radiation;
 };
 
 struct iterations {
     int64_t solves, total, most;
+};
+
+/* Of an observable over steps, by the trapezoidal rule. */
+struct running_sum {
+    enum observable what;
+    const struct array *cells; /* laid out by band_array; NULL if only the total is wanted */
+    double total;              /* over the cells, weighted by area */
+    struct running_sum *next;
 };
 
 struct implicit;
@@ -47,6 +58,23 @@ void implicit_prepare(struct implicit *solver);
 bool implicit_step(struct implicit *solver, double seconds, double dt, bool first,
                    struct error *error);
 
+/* The same, and adds the step to a list of sums. */
+bool implicit_step_summing(struct implicit *solver, double seconds, double dt, bool first,
+                           struct running_sum *sums, struct error *error);
+/* Forward Euler, for the explicit scheme of a model that only bands have. */
+void implicit_step_forward(struct implicit *solver, double seconds, double dt,
+                           struct running_sum *sums);
+/* Moves the state to the steady one, which must be unique; see anchors.h. */
+bool implicit_steady(struct implicit *solver, double seconds, struct error *error);
+
+/* The observable now, until the next call; and its sum, weighted by area. */
+const struct array *implicit_observe(struct implicit *solver, enum observable what, double seconds,
+                                     double *total);
+
+/* Since the halo was last changed. */
 struct iterations implicit_iterations(const struct implicit *solver);
+void implicit_change_halo(struct implicit *solver, struct exchange_setup halo);
+/* Times the phases on that clock from now on. Returns the bytes that this rank has sent so far. */
+double implicit_watch(struct implicit *solver, struct phase_clock *clock);
 
 #endif

@@ -1,0 +1,120 @@
+#include "solver/gradients.h"
+
+#include "solver/multigrid.h"
+
+#include <math.h>
+
+/* Smooth coefficients take under 10, and a maze of coasts without damping some hundreds. */
+#define MOST_ITERATIONS 5000
+#define SAFE_SQUARES 1e120
+#define RESCALE 0x1p300
+#define MOST_RESCALES 3
+
+struct rows gradients_call(const struct gradients *g, enum row_job job, double alpha, double beta)
+{
+    struct rows call = ladder_call(&g->ladder, 0, job, ALL_ROWS);
+    call.x = array_at(&g->x, 0, 0);
+    call.p = array_at(&g->p, 0, 0);
+    call.alpha = alpha;
+    call.beta = beta;
+    return call;
+}
+
+void gradients_combine(struct gradients *g, double *out, double alpha, const double *x, double beta,
+                       const double *y, bool squares)
+{
+    struct rows call = gradients_call(g, ROWS_COMBINE, alpha, beta);
+    call.out = out;
+    call.x = (double *)x;
+    call.p = (double *)y;
+    call.dot[0][0] = call.dot[0][1] = squares ? out : NULL;
+    ladder_launch(&g->ladder, &call);
+}
+
+static double total(struct gradients *g, int k)
+{
+    return ladder_total(&g->ladder, 0, k, NULL);
+}
+
+/* Returns the squared norm of the right side. The rows' first sums are the residual's. */
+static double begin(struct gradients *g, const struct physics *physics, double alpha, double beta)
+{
+    struct rows call = gradients_call(g, ROWS_BEGIN, alpha * g->scale, beta);
+    call.physics = *physics;
+    call.dot[0][0] = call.dot[0][1] = call.here.b;
+    call.dot[1][0] = call.dot[1][1] = call.here.z;
+    ladder_launch(&g->ladder, &call);
+    return total(g, 1);
+}
+
+/* A state that decays for long enough becomes too small to be squared. */
+static double begin_afresh(struct gradients *g, const struct physics *physics, double alpha)
+{
+    g->scale = 1.0;
+    double squares = begin(g, physics, alpha, 0.0);
+    const double factor = squares < 1.0 ? RESCALE : 1.0 / RESCALE;
+    for (int k = 0; k < MOST_RESCALES && !(squares > 1.0 / SAFE_SQUARES && squares < SAFE_SQUARES);
+         k++) {
+        g->scale *= factor;
+        squares = begin(g, physics, alpha, 0.0);
+    }
+    if (squares == 0.0)
+        g->scale = 1.0;
+    return squares;
+}
+
+/* Returns the squared residual. x lags by one move, which the next turn adds in passing. */
+static double iterate(struct gradients *g, double residual, double goal, int64_t *count)
+{
+    struct ladder *ladder = &g->ladder;
+    struct rows apply = gradients_call(g, ROWS_APPLY, 0.0, 0.0);
+    apply.dot[0][0] = apply.p;
+    apply.dot[0][1] = apply.here.z;
+    double stride = 0.0;
+    double slope = INFINITY;
+    for (; residual > goal && *count < MOST_ITERATIONS; ++*count) {
+        multigrid_cycle(ladder, g->levels);
+        const double before = slope;
+        slope = total(g, 0);
+        const struct rows turn = gradients_call(g, ROWS_TURN, stride, slope / before);
+        ladder_launch(ladder, &turn);
+        ladder_exchange(ladder, 0, &g->p);
+        ladder_launch(ladder, &apply);
+        stride = slope / total(g, 0);
+        gradients_combine(g, apply.here.b, 1.0, apply.here.b, -stride, apply.here.z, true);
+        residual = total(g, 0);
+    }
+    gradients_combine(g, apply.x, 1.0, apply.x, stride, apply.p, false);
+    return residual;
+}
+
+bool gradients_solve(struct gradients *g, const struct physics *physics, double shift, double alpha,
+                     double beta, struct error *error)
+{
+    if (shift != g->shift) {
+        double *store = array_at(&g->ladder.rung[0].array[STORE_OF], 0, 0);
+        gradients_combine(g, store, shift, physics->mass, 1.0, physics->sink, false);
+        g->levels = multigrid_prepare(&g->ladder);
+        g->shift = shift;
+    }
+    if (beta != 0.0)
+        ladder_exchange(&g->ladder, 0, &g->x);
+    const double squares =
+        beta != 0.0 ? begin(g, physics, alpha, beta) : begin_afresh(g, physics, alpha);
+    const double first = total(g, 0);
+    const double norm = fmax(squares, first);
+    const double goal = g->tolerance * g->tolerance * norm;
+    int64_t count = 0;
+    const double residual = iterate(g, first, goal, &count);
+    g->iterations.solves++;
+    g->iterations.total += count;
+    g->iterations.most = max64(g->iterations.most, count);
+    if (residual <= goal)
+        return true;
+    if (!isfinite(residual))
+        return error_set(error, "the solve does not converge: its values are no longer finite");
+    return error_set(error,
+                     "the solve does not converge: after %d iterations its relative residual is "
+                     "%.2g, and not %.2g",
+                     MOST_ITERATIONS, sqrt(residual / norm), g->tolerance);
+}
