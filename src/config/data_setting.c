@@ -66,7 +66,7 @@ static bool cut_indices(struct data_setting *data, char *text, struct error *err
     return true;
 }
 
-static char *path_beside(const char *path, const char *beside)
+char *path_beside(const char *path, const char *beside)
 {
     const char *slash = beside ? strrchr(beside, '/') : NULL;
     if (path[0] == '/' || !slash)

@@ -10,6 +10,9 @@ bool data_setting_read(struct data_setting *data, const char *text, const char *
                        struct error *error);
 void data_setting_free(struct data_setting *data);
 
+/* A path that is relative as above, made usable from the working directory. The caller frees it. */
+char *path_beside(const char *path, const char *beside);
+
 /* All that follows "FILE:", in one spelling. The caller frees it. */
 char *data_setting_selection(const struct data_setting *data);
 

@@ -20,7 +20,7 @@ static bool choose(struct reading *reading, const char *const *choices, int *ind
     return true;
 }
 
-static bool is_word(struct reading *reading, const char *word)
+bool reading_is_word(struct reading *reading, const char *word)
 {
     if (strcasecmp(reading->text, word) != 0)
         return false;
@@ -71,7 +71,7 @@ bool read_count(struct reading *reading)
 
 bool read_count_or_auto(struct reading *reading)
 {
-    return is_word(reading, "auto") || read_count(reading);
+    return reading_is_word(reading, "auto") || read_count(reading);
 }
 
 bool read_shape(struct reading *reading)
@@ -85,7 +85,28 @@ bool read_shape(struct reading *reading)
 
 bool read_shape_or_auto(struct reading *reading)
 {
-    return is_word(reading, "auto") || read_shape(reading);
+    return reading_is_word(reading, "auto") || read_shape(reading);
+}
+
+bool read_number(struct reading *reading)
+{
+    const struct key *key = reading->key;
+    double *number = reading->target;
+    if (!value_number(reading->text, number, reading->error))
+        return false;
+    if (key->flags & KEY_POSITIVE && *number <= 0.0)
+        return error_set(reading->error, "must be more than 0, not %.80s", reading->text);
+    if (*number < key->lowest || *number > key->highest)
+        return error_set(reading->error, "must be from %g to %g%s%s, not %.80s", key->lowest,
+                         key->highest, key->unit ? " " : "", key->unit ? key->unit : "",
+                         reading->text);
+    reading->identity = text_copy(number_text(*number).chars);
+    return true;
+}
+
+bool read_number_or_none(struct reading *reading)
+{
+    return reading_is_word(reading, "none") || read_number(reading);
 }
 
 bool read_length(struct reading *reading)
@@ -100,7 +121,7 @@ bool read_length(struct reading *reading)
 bool read_step(struct reading *reading)
 {
     double *seconds = reading->target;
-    if (is_word(reading, "auto"))
+    if (reading_is_word(reading, "auto"))
         return true;
     if (!value_duration(reading->text, seconds, reading->error))
         return false;
@@ -118,7 +139,7 @@ bool read_end(struct reading *reading)
 static bool read_repeat(struct reading *reading, bool may_be_wall)
 {
     struct span *span = reading->target;
-    if (is_word(reading, "never")) {
+    if (reading_is_word(reading, "never")) {
         *span = (struct span){.kind = SPAN_NEVER};
         return true;
     }

@@ -7,6 +7,9 @@
 /* Degrees by which longitudes may miss 360 through rounding, and still go all the way round. */
 #define FULL_CIRCLE_ROUNDING 1e-6
 
+/* Whether the text is that word, in any letter case. If so, the word is its identity. */
+bool reading_is_word(struct reading *reading, const char *word);
+
 /* int */
 bool read_choice(struct reading *reading);
 bool read_device(struct reading *reading);
@@ -21,7 +24,9 @@ bool read_count_or_auto(struct reading *reading);
 bool read_shape(struct reading *reading);
 bool read_shape_or_auto(struct reading *reading);
 
-/* double */
+/* double; none is 0 */
+bool read_number(struct reading *reading);
+bool read_number_or_none(struct reading *reading);
 bool read_length(struct reading *reading);
 bool read_step(struct reading *reading);
 

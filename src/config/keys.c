@@ -1,5 +1,6 @@
 #include "config/keys.h"
 
+#include "config/climate_readers.h"
 #include "config/key_readers.h"
 #include "config/values.h"
 
@@ -7,7 +8,9 @@
 #include <string.h>
 
 #define AT(member) .offset = offsetof(struct settings, member)
+#define WHOLE .offset = 0 /* for a reader that sets several members */
 #define ONE_OF(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define WITHIN(low, high) .lowest = (low), .highest = (high)
 
 /* Two choices that are stored as a bool are in the order false, true. */
 const struct key keys[] = {
@@ -27,21 +30,52 @@ const struct key keys[] = {
     {"boundary.south", NULL, read_boundary, AT(boundary[SOUTH]), .flags = KEY_AS_TYPED},
     {"boundary.north", NULL, read_boundary, AT(boundary[NORTH]), .flags = KEY_AS_TYPED},
 
-    {"model.kind", "diffusion", read_choice, ONE_OF("diffusion"), .flags = KEY_NOT_STORED},
+    {"model.kind", "diffusion", read_choice, AT(kind), ONE_OF("diffusion", "energy-balance")},
     {"model.initial", NULL, read_field, AT(field[FIELD_INITIAL]),
      .flags = KEY_REQUIRED | KEY_AS_TYPED},
-    {"model.diffusivity", "1", read_field, AT(field[FIELD_DIFFUSIVITY]), .flags = KEY_AS_TYPED},
+    {"model.diffusivity", "1", read_field, AT(field[FIELD_DIFFUSIVITY]), .flags = KEY_AS_TYPED,
+     .climate_fallback = "0.555"},
     {"model.capacity", "1", read_field, AT(field[FIELD_CAPACITY]), .flags = KEY_AS_TYPED},
     {"model.source", "0", read_field, AT(field[FIELD_SOURCE]), .flags = KEY_AS_TYPED},
-    {"model.damping", "0", read_field, AT(field[FIELD_DAMPING]), .flags = KEY_AS_TYPED},
+    {"model.damping", "0", read_field, AT(field[FIELD_DAMPING]),
+     .flags = KEY_DIFFUSION | KEY_AS_TYPED},
     {"model.mask", "1", read_field, AT(field[FIELD_MASK]), .flags = KEY_AS_TYPED},
     {"model.variable", "temperature", read_variable, AT(variable)},
-    {"model.units", NULL, read_text, AT(units)},
+    {"model.units", NULL, read_text, AT(units), .climate_fallback = "degC"},
 
-    {"time.scheme", "explicit", read_choice, ONE_OF("explicit"), .flags = KEY_NOT_STORED},
-    {"time.end", NULL, read_end, AT(end), .flags = KEY_REQUIRED | KEY_MAY_CHANGE | KEY_AS_TYPED},
+    {"time.scheme", "explicit", read_choice, AT(scheme), ONE_OF("explicit", "implicit", "steady"),
+     .climate_fallback = "implicit"},
+    {"time.end", NULL, read_end, AT(end), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
     {"time.step", "auto", read_step, AT(step), .flags = KEY_AS_TYPED},
     {"time.start_year", "2000", read_count, AT(start_year), .least = 1, .most = 9999},
+    {"time.tolerance", "1e-8", read_number, AT(tolerance), WITHIN(1e-15, 1e-2)},
+    {"time.steady_within", "none", read_number_or_none, AT(steady_within), WITHIN(0.0, 100.0),
+     .unit = "degrees", .flags = KEY_POSITIVE | KEY_MAY_CHANGE},
+
+    {"radiation.a", "210", read_field, AT(field[FIELD_EMISSION]),
+     .flags = KEY_CLIMATE | KEY_AS_TYPED},
+    {"radiation.b", "2", read_field, AT(field[FIELD_DAMPING]), .flags = KEY_CLIMATE | KEY_AS_TYPED},
+    {"radiation.albedo", "0.3", read_field, AT(field[FIELD_ALBEDO]),
+     .flags = KEY_CLIMATE | KEY_AS_TYPED},
+    {"radiation.ice_albedo", "none", read_ice_albedo, WHOLE, WITHIN(0.0, 1.0),
+     .flags = KEY_CLIMATE},
+    {"radiation.ice_below", "-10", read_number, AT(ice_below), WITHIN(-273.15, 100.0),
+     .unit = "degrees Celsius", .flags = KEY_CLIMATE},
+    {"radiation.co2", NULL, read_co2, AT(co2), WITHIN(0.0, MOST_PPM), .unit = "ppm",
+     .flags = KEY_CLIMATE | KEY_POSITIVE | KEY_PATH},
+    {"radiation.co2_reference", "315", read_ppm, AT(co2_reference), WITHIN(0.0, MOST_PPM),
+     .unit = "ppm", .flags = KEY_CLIMATE | KEY_POSITIVE},
+
+    {"sun.insolation", "seasonal", read_insolation, WHOLE, .flags = KEY_CLIMATE | KEY_AS_TYPED,
+     .steady_fallback = "annual"},
+    {"sun.constant", "1365.2", read_number, AT(orbit.solar_constant), WITHIN(0.0, 1e9),
+     .unit = "W/m2", .flags = KEY_CLIMATE},
+    {"sun.eccentricity", "0.017236", read_number, AT(orbit.eccentricity), WITHIN(0.0, 0.99),
+     .flags = KEY_CLIMATE},
+    {"sun.obliquity", "23.446", read_number, AT(orbit.obliquity), WITHIN(0.0, 180.0),
+     .unit = "degrees", .flags = KEY_CLIMATE},
+    {"sun.perihelion", "281.37", read_number, AT(orbit.perihelion), WITHIN(-360.0, 360.0),
+     .unit = "degrees", .flags = KEY_CLIMATE},
 
     {"parallel.device", "auto", read_device, AT(device), .flags = KEY_MAY_CHANGE},
     {"parallel.halo", NULL, read_halo, AT(halo), .flags = KEY_MAY_CHANGE},
@@ -59,6 +93,9 @@ const struct key keys[] = {
 
     {"output.directory", "out", read_text, AT(directory), .flags = KEY_MAY_CHANGE | KEY_PATH},
     {"output.every", NULL, read_interval, AT(output_every), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
+    {"output.average", "off", read_switch, AT(average), ONE_OF("off", "on"),
+     .flags = KEY_MAY_CHANGE},
+    {"output.fields", "none", read_output_fields, AT(output_fields), .flags = KEY_MAY_CHANGE},
 
     {"checkpoint.every", "30 min wall", read_wall_interval, AT(checkpoint_every),
      .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},

@@ -9,8 +9,10 @@ struct reading {
     const struct key *key;
     const char *text;
     const struct settings_request *request;
-    void *target;   /* the member of struct settings */
-    char *identity; /* set by the reader, if the value has more spellings than one */
+    const char *beside; /* the file that a path is relative to; NULL for the working directory */
+    void *target;       /* the member of struct settings */
+    char *identity;     /* set by the reader, if the value has more spellings than one */
+    char *listed;       /* set by the reader, if neither the text nor the identity will do */
     struct error *error;
 };
 
@@ -21,7 +23,10 @@ enum key_flag {
     KEY_SPHERE = 8,
     KEY_AS_TYPED = 16, /* listed in the user's spelling, which says more than its identity */
     KEY_PATH = 32,
-    KEY_NOT_STORED = 64 /* only checked */
+    KEY_NOT_STORED = 64, /* only checked */
+    KEY_DIFFUSION = 128, /* only for that kind of model */
+    KEY_CLIMATE = 256,   /* only for the energy balance */
+    KEY_POSITIVE = 512   /* a number above 0 */
 };
 
 struct key {
@@ -32,9 +37,14 @@ struct key {
     unsigned flags;
     const char *const *choices;
     int64_t least, most;
+    double lowest, highest;
+    const char *unit; /* for messages; may be NULL */
+    /* Defaults that win over `fallback` for the energy balance, and for the steady scheme. */
+    const char *climate_fallback, *steady_fallback;
 };
 
-/* Section by section. The keys of [data] are the user's own, and are not here. */
+/* Section by section, and model.kind and time.scheme before the keys that depend on them. The keys
+ * of [data] are the user's own, and are not here. */
 extern const struct key keys[];
 extern const int key_count;
 

@@ -10,20 +10,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *read_text(const char *path, struct error *error)
+static char *read_text(const char *path, const char *what, size_t most, struct error *error)
 {
     FILE *file = fopen(path, "rb");
     if (!file) {
-        error_write(error, "cannot open the case file: %s", strerror(errno));
+        error_write(error, "cannot open the %s: %s", what, strerror(errno));
         return NULL;
     }
-    unsigned char *bytes = allocate(LONGEST_FILE + 1, 1);
-    size_t size = fread(bytes, 1, LONGEST_FILE + 1, file);
+    unsigned char *bytes = allocate(most + 1, 1);
+    size_t size = fread(bytes, 1, most + 1, file);
     char *text = NULL;
     if (ferror(file))
-        error_write(error, "cannot read the case file: %s", strerror(errno));
-    else if (size > LONGEST_FILE)
-        error_write(error, "a case file may be at most 1 MiB, and this is larger");
+        error_write(error, "cannot read the %s: %s", what, strerror(errno));
+    else if (size > most)
+        error_write(error, "a %s may be at most %zu MiB, and this is larger", what, most >> 20);
     else
         text = encoding_decode(bytes, size, error);
     free(bytes);
@@ -32,10 +32,10 @@ static char *read_text(const char *path, struct error *error)
     return text;
 }
 
-char *lines_load(const char *path, struct error *error)
+char *lines_load_any(const char *path, const char *what, size_t most, struct error *error)
 {
     bool reader = world_rank() == 0;
-    char *text = reader ? read_text(path, error) : NULL;
+    char *text = reader ? read_text(path, what, most, error) : NULL;
     if (!error_agree(!reader || text != NULL, error)) {
         free(text);
         error_write_prefix(error, "%s: ", path);
@@ -47,6 +47,11 @@ char *lines_load(const char *path, struct error *error)
         text = allocate(size, 1);
     world_broadcast(text, size, 0);
     return text;
+}
+
+char *lines_load(const char *path, struct error *error)
+{
+    return lines_load_any(path, "case file", LONGEST_FILE, error);
 }
 
 /* A # or ; within a word is left, as a path may hold one. So is an apostrophe. */
@@ -99,19 +104,28 @@ static bool read_key(struct lines *lines, char *line, struct error *error)
     return true;
 }
 
+char *lines_take(struct lines *lines, struct error *error)
+{
+    char *line = lines->rest;
+    size_t length = strcspn(line, "\n");
+    lines->rest += length + (line[length] == '\n');
+    lines->number++;
+    line[length] = '\0';
+    if (length > LONGEST_LINE) {
+        error_write(error, "the line is too long: %zu bytes, and the limit is %d", length,
+                    LONGEST_LINE);
+        return NULL;
+    }
+    encoding_plain_spaces(line);
+    return text_trim(line);
+}
+
 bool lines_next(struct lines *lines, struct error *error)
 {
     while (*lines->rest) {
-        char *line = lines->rest;
-        size_t length = strcspn(line, "\n");
-        lines->rest += length + (line[length] == '\n');
-        lines->number++;
-        line[length] = '\0';
-        if (length > LONGEST_LINE)
-            return error_set(error, "the line is too long: %zu bytes, and the limit is %d", length,
-                             LONGEST_LINE);
-        encoding_plain_spaces(line);
-        line = text_trim(line);
+        char *line = lines_take(lines, error);
+        if (!line)
+            return false;
         if (*line == '[')
             return read_section(lines, line, error);
         if (*line != '\0' && *line != '#' && *line != ';')

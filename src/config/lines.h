@@ -10,6 +10,8 @@
 /* Collective: the file's text, which rank 0 reads. NULL on all ranks if it cannot be used.
  * The caller frees it. */
 char *lines_load(const char *path, struct error *error);
+/* The same for a text of another kind, such as a "table", of at most `most` bytes, in whole MiB. */
+char *lines_load_any(const char *path, const char *what, size_t most, struct error *error);
 
 /* Start from {.rest = text}. The strings point into that text, which is cut up in place. */
 struct lines {
@@ -20,6 +22,9 @@ struct lines {
     char *key;     /* lower case */
     char *value;   /* with its quotes, if any */
 };
+
+/* The next line as it stands, but trimmed. NULL if it is too long. */
+char *lines_take(struct lines *lines, struct error *error);
 
 /* Moves to the next line that says something. False if it is malformed; the message does not
  * name the line. */

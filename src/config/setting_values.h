@@ -42,4 +42,16 @@ bool settings_given(const struct settings *settings, const char *key);
 bool settings_read_key(struct settings *settings, int index, const struct settings_request *request,
                        struct error *error);
 
+/* Refuses a key that the case lacks. `more` ends the message. */
+bool settings_require(const struct settings *settings, const char *key, const char *more,
+                      struct error *error);
+
+/* Writes a message, puts where the key was set before it, and is false. */
+#define settings_refuse(settings, key, error, ...)                                                 \
+    (error_write(error, __VA_ARGS__), settings_blame(settings, key, error))
+
+/* When all keys are read: refuses those that do not go with the kind of model, the scheme or each
+ * other, and drops from the listing those that have no effect. */
+bool settings_fit_model(struct settings *settings, struct error *error);
+
 #endif

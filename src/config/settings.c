@@ -40,6 +40,15 @@ bool settings_blame(const struct settings *settings, const char *key, struct err
     return setting_values_blame(settings->case_path, line, error);
 }
 
+static const char *fallback_of(const struct settings *settings, const struct key *key)
+{
+    if (key->steady_fallback && settings->scheme == SCHEME_STEADY)
+        return key->steady_fallback;
+    if (key->climate_fallback && settings->kind == MODEL_ENERGY_BALANCE)
+        return key->climate_fallback;
+    return key->fallback;
+}
+
 bool settings_read_key(struct settings *settings, int index, const struct settings_request *request,
                        struct error *error)
 {
@@ -47,8 +56,9 @@ bool settings_read_key(struct settings *settings, int index, const struct settin
     struct setting_value *value = &settings->values->of_key[index];
     struct reading reading = {
         .key = key,
-        .text = value->text ? value->text : key->fallback,
+        .text = value->text ? value->text : fallback_of(settings, key),
         .request = request,
+        .beside = value->line == ON_COMMAND_LINE ? NULL : settings->case_path,
         .target = key->flags & KEY_NOT_STORED ? NULL : (char *)settings + key->offset,
         .error = error,
     };
@@ -58,7 +68,9 @@ bool settings_read_key(struct settings *settings, int index, const struct settin
     free(value->identity);
     free(value->listed);
     value->identity = reading.identity ? reading.identity : text_copy(reading.text);
-    value->listed = text_copy(key->flags & KEY_AS_TYPED ? reading.text : value->identity);
+    value->listed = reading.listed
+                        ? reading.listed
+                        : text_copy(key->flags & KEY_AS_TYPED ? reading.text : value->identity);
     return ok || settings_blame(settings, key->name, error);
 }
 
@@ -68,7 +80,9 @@ static bool read_keys(struct settings *settings, const struct settings_request *
     for (int k = 0; k < key_count; k++) {
         /* The defaults of one geometry wait until it is known. */
         bool waits = keys[k].flags & (KEY_PLANE | KEY_SPHERE) && !settings->values->of_key[k].text;
-        if (!waits && !settings_read_key(settings, k, request, error))
+        bool foreign =
+            keys[k].flags & (settings->kind == MODEL_DIFFUSION ? KEY_CLIMATE : KEY_DIFFUSION);
+        if (!waits && !foreign && !settings_read_key(settings, k, request, error))
             return false;
     }
     return true;
@@ -110,12 +124,12 @@ static bool find_like(struct settings *settings, struct error *error)
     return settings_blame(settings, "grid.like", error);
 }
 
-static bool require(const struct settings *settings, const char *key, const char *unless,
-                    struct error *error)
+bool settings_require(const struct settings *settings, const char *key, const char *more,
+                      struct error *error)
 {
     if (settings_given(settings, key))
         return true;
-    error_write(error, "%s is required%s", key, unless);
+    error_write(error, "%s is required%s", key, more);
     return setting_values_blame(settings->case_path, 0, error);
 }
 
@@ -123,11 +137,11 @@ static bool check_required(const struct settings *settings, struct error *error)
 {
     const char *unless = " without grid.like or grid.tile";
     if (!settings_given(settings, "grid.like") && !settings_given(settings, "grid.tile") &&
-        !(require(settings, "grid.nx", unless, error) &&
-          require(settings, "grid.ny", unless, error)))
+        !(settings_require(settings, "grid.nx", unless, error) &&
+          settings_require(settings, "grid.ny", unless, error)))
         return false;
     for (int k = 0; k < key_count; k++)
-        if (keys[k].flags & KEY_REQUIRED && !require(settings, keys[k].name, "", error))
+        if (keys[k].flags & KEY_REQUIRED && !settings_require(settings, keys[k].name, "", error))
             return false;
     return true;
 }
@@ -140,7 +154,8 @@ bool settings_load(struct settings *settings, const struct settings_request *req
     settings->values = allocate(1, sizeof *settings->values);
     bool ok = setting_values_gather(settings->values, request, error) &&
               read_data(settings, error) && read_keys(settings, request, error) &&
-              find_like(settings, error) && check_required(settings, error);
+              find_like(settings, error) && check_required(settings, error) &&
+              settings_fit_model(settings, error);
     return error_agree(ok, error);
 }
 
@@ -159,6 +174,7 @@ void settings_free(struct settings *settings)
     free(settings->case_path);
     free(settings->variable);
     free(settings->units);
+    free(settings->co2.path);
     free(settings->directory);
     *settings = (struct settings){0};
 }

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "grid/grid.h"
 
+#define YEAR_SECONDS 31556952.0 /* 365.2425 d */
+
 /* SPAN_DEFAULT is `output.every` when it is not given: the first and last states. */
 struct span {
     enum { SPAN_DEFAULT, SPAN_NEVER, SPAN_STEPS, SPAN_TIME, SPAN_WALL } kind;
@@ -42,9 +44,34 @@ enum model_field {
     FIELD_DIFFUSIVITY,
     FIELD_CAPACITY,
     FIELD_SOURCE,
-    FIELD_DAMPING,
+    FIELD_DAMPING, /* model.damping, or radiation.b */
     FIELD_MASK,
+    DIFFUSION_FIELDS,
+    FIELD_EMISSION = DIFFUSION_FIELDS, /* radiation.a */
+    FIELD_ALBEDO,
+    FIELD_SUN, /* only with SUN_FIELD */
     FIELDS
+};
+
+enum model_kind { MODEL_DIFFUSION, MODEL_ENERGY_BALANCE };
+enum scheme { SCHEME_EXPLICIT, SCHEME_IMPLICIT, SCHEME_STEADY };
+enum sun { SUN_SEASONAL, SUN_ANNUAL, SUN_FIELD };
+
+enum output_field { OUTPUT_ALBEDO = 1, OUTPUT_INSOLATION = 2, OUTPUT_NET_RADIATION = 4 };
+extern const char *const output_field_names[]; /* entry k is that of bit 1 << k; then NULL */
+
+struct orbit {
+    double solar_constant; /* W/m2 */
+    double eccentricity;
+    double obliquity, perihelion; /* degrees */
+};
+
+#define MOST_PPM 1e6
+
+struct co2_setting {
+    double ppm;         /* without a table */
+    char *path;         /* of a table, usable from the working directory; else NULL */
+    int64_t columns[2]; /* of the year and the ppm, from 1; 0 if not chosen */
 };
 
 /* Owns all its strings. */
@@ -59,13 +86,25 @@ struct settings {
     int like;           /* an index into `data`, or -1 */
     struct boundary boundary[SIDES];
 
-    char *field[FIELDS];
+    int kind;            /* enum model_kind */
+    int scheme;          /* enum scheme */
+    char *field[FIELDS]; /* NULL from the first that the model does not have */
     char *variable;
-    char *units; /* NULL if not given */
+    char *units; /* NULL if not given and without a default */
 
-    struct span end; /* SPAN_STEPS or SPAN_TIME; may be 0 */
-    double step;     /* seconds; 0 for auto */
+    /* Only for MODEL_ENERGY_BALANCE. */
+    int sun; /* enum sun */
+    bool ice_feedback;
+    double ice_albedo, ice_below;
+    struct co2_setting co2;
+    double co2_reference; /* ppm */
+    struct orbit orbit;
+
+    struct span end; /* SPAN_STEPS or SPAN_TIME; may be 0, and is 0 steps with SCHEME_STEADY */
+    double step;     /* seconds; 0 for auto, and with SCHEME_STEADY */
     int64_t start_year;
+    double tolerance;
+    double steady_within; /* K a year; 0 for none */
 
     int device;           /* an index into the list of device names */
     int halo;             /* an index into the list of halo modes; -1 if not given */
@@ -74,12 +113,20 @@ struct settings {
     int64_t layout[AXES]; /* 0 for auto */
     bool reference_kernel, overlap, trust_cuda_aware;
 
+    bool average;
+    unsigned output_fields; /* bits of enum output_field */
     char *directory;
     struct span output_every, checkpoint_every;
     int64_t keep;
 
     struct setting_values *values; /* each key's text and origin; private */
 };
+
+/* Whether each rank holds whole rows: the layout is 1xP. */
+static inline bool settings_in_bands(const struct settings *settings)
+{
+    return settings->kind != MODEL_DIFFUSION || settings->scheme != SCHEME_EXPLICIT;
+}
 
 struct settings_request {
     const char *case_path;
@@ -110,8 +157,8 @@ void settings_resolve(struct settings *settings, const char *key, const char *va
 struct setting_entry {
     char *key;   /* "section.key" */
     char *value; /* resolved, and as a case file would have it */
-    /* What a restart compares: the same for all spellings of one value, and without a data file's
-     * path. NULL for the keys that a restart may change. */
+    /* What a restart compares: the same for all spellings of one value, and without the path of
+     * data or a table. NULL for the keys that a restart may change. */
     char *identity;
 };
 

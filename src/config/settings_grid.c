@@ -7,9 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define refuse(settings, key, error, ...)                                                          \
-    (error_write(error, __VA_ARGS__), settings_blame(settings, key, error))
-
 static const char *const geometry_names[] = {"plane", "sphere"};
 static const char *const cell_keys[AXES] = {"grid.nx", "grid.ny"};
 static const char *const edge_keys[][AXES] = {{"grid.x", "grid.y"}, {"grid.lon", "grid.lat"}};
@@ -35,18 +32,23 @@ static bool choose_geometry(struct settings *settings, const struct grid *like, 
 {
     struct grid *grid = &settings->grid;
     if (like && settings_given(settings, "grid.geometry") && grid->geometry != like->geometry)
-        return refuse(settings, "grid.geometry", error, "the data of grid.like lie on a %s",
-                      geometry_names[like->geometry]);
+        return settings_refuse(settings, "grid.geometry", error,
+                               "the data of grid.like lie on a %s", geometry_names[like->geometry]);
     if (like)
         grid->geometry = like->geometry;
 
     bool sphere = grid->geometry == GEOMETRY_SPHERE;
+    if (!sphere && settings->kind == MODEL_ENERGY_BALANCE)
+        return settings_refuse(settings, "model.kind", error, "energy-balance needs the sphere%s",
+                               like ? ", and grid.like gives a plane"
+                                    : "; set grid.geometry = sphere");
     for (int k = 0; k < key_count; k++) {
         if (keys[k].flags & (sphere ? KEY_PLANE : KEY_SPHERE) && settings->values->of_key[k].text)
-            return refuse(settings, keys[k].name, error, "%s",
-                          sphere ? "applies only to the plane; the sphere has grid.lon and grid.lat"
-                          : like ? "applies only to the sphere, and grid.like gives a plane"
-                                 : "applies only to the sphere; set grid.geometry = sphere");
+            return settings_refuse(
+                settings, keys[k].name, error, "%s",
+                sphere ? "applies only to the plane; the sphere has grid.lon and grid.lat"
+                : like ? "applies only to the sphere, and grid.like gives a plane"
+                       : "applies only to the sphere; set grid.geometry = sphere");
         if (keys[k].flags & (sphere ? KEY_SPHERE : KEY_PLANE) &&
             !settings_read_key(settings, k, NULL, error))
             return false;
@@ -130,16 +132,18 @@ static bool complete_axis(struct settings *settings, enum axis axis, const struc
     if (settings->tile[axis] > 0)
         grid->cells[axis] = settings->tile[axis] * ranks;
     if (grid->cells[axis] > MOST_CELLS)
-        return refuse(settings, settings->tile[axis] > 0 ? "grid.tile" : "grid.like", error,
-                      "makes %" PRId64 " cells on a side, and the limit is %" PRId64,
-                      grid->cells[axis], MOST_CELLS);
+        return settings_refuse(settings, settings->tile[axis] > 0 ? "grid.tile" : "grid.like",
+                               error,
+                               "makes %" PRId64 " cells on a side, and the limit is %" PRId64,
+                               grid->cells[axis], MOST_CELLS);
 
     double spacing = (grid->to[axis] - grid->from[axis]) / (double)grid->cells[axis];
     double farthest = fmax(fabs(grid->from[axis]), fabs(grid->to[axis]));
     if (!isnormal(spacing * spacing) || farthest + 0.5 * spacing == farthest)
-        return refuse(settings, edge_key, error,
-                      "cells of size %g at %g are beyond the range or precision of float64",
-                      spacing, farthest);
+        return settings_refuse(
+            settings, edge_key, error,
+            "cells of size %g at %g are beyond the range or precision of float64", spacing,
+            farthest);
     record(settings, cell_keys[axis], label_format("%" PRId64, grid->cells[axis]).chars);
     record(settings, edge_key,
            label_format("%s %s", number_text(grid->from[axis]).chars,
@@ -161,12 +165,14 @@ static bool complete_side(struct settings *settings, enum side side, struct erro
     if (grid->geometry == GEOMETRY_PLANE || side == WEST || side == EAST)
         return true;
     if (boundary->kind == BOUNDARY_PERIODIC)
-        return refuse(settings, key, error, "south and north cannot be periodic on the sphere");
+        return settings_refuse(settings, key, error,
+                               "south and north cannot be periodic on the sphere");
     double latitude = side == SOUTH ? grid->from[AXIS_Y] : grid->to[AXIS_Y];
     if (boundary->formula && fabs(latitude) >= 90.0)
-        return refuse(settings, key, error,
-                      "this side is a pole, which has no length, so it can only be insulated; "
-                      "end grid.lat short of the pole");
+        return settings_refuse(
+            settings, key, error,
+            "this side is a pole, which has no length, so it can only be insulated; "
+            "end grid.lat short of the pole");
     return true;
 }
 
@@ -181,12 +187,14 @@ static bool pair_sides(struct settings *settings, enum axis axis, struct error *
     const char *lone = side_keys[periodic ? low : high];
     const char *wall = side_keys[periodic ? high : low];
     if (!settings_given(settings, lone))
-        return refuse(settings, wall, error,
-                      "%s is not given, and is periodic when the longitudes span 360 degrees; "
-                      "give both sides or neither",
-                      lone);
-    return refuse(settings, lone, error, "periodic needs %s to be periodic too, and it is %s", wall,
-                  settings_given(settings, wall) ? "not" : "not given");
+        return settings_refuse(
+            settings, wall, error,
+            "%s is not given, and is periodic when the longitudes span 360 degrees; "
+            "give both sides or neither",
+            lone);
+    return settings_refuse(settings, lone, error,
+                           "periodic needs %s to be periodic too, and it is %s", wall,
+                           settings_given(settings, wall) ? "not" : "not given");
 }
 
 bool settings_complete_grid(struct settings *settings, const struct grid *like,
@@ -200,8 +208,8 @@ bool settings_complete_grid(struct settings *settings, const struct grid *like,
                            error))
             return false;
     if (settings->grid.geometry == GEOMETRY_SPHERE && !isnormal(grid_area(&settings->grid, 0)))
-        return refuse(settings, "grid.radius", error,
-                      "the cells' areas are beyond float64's range");
+        return settings_refuse(settings, "grid.radius", error,
+                               "the cells' areas are beyond float64's range");
     for (enum side side = WEST; side < SIDES; side++)
         if (!complete_side(settings, side, error))
             return false;

@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #define DIGITS "0123456789"
-#define YEAR 31556952.0 /* s, 365.2425 d */
 /* Up to here a double holds every whole number. */
 #define MOST_STEPS (INT64_C(1) << 53)
 
@@ -113,9 +112,10 @@ struct quantity {
     double sizes[6];
 };
 
-static const struct quantity durations = {"a duration, such as 30 d",
-                                          {"s", "min", "h", "d", "mo", "y", NULL},
-                                          {1.0, 60.0, 3600.0, 86400.0, YEAR / 12.0, YEAR}};
+static const struct quantity durations = {
+    "a duration, such as 30 d",
+    {"s", "min", "h", "d", "mo", "y", NULL},
+    {1.0, 60.0, 3600.0, 86400.0, YEAR_SECONDS / 12.0, YEAR_SECONDS}};
 static const struct quantity lengths = {"a length, such as 500 km", {"m", "km", NULL}, {1.0, 1e3}};
 
 static bool read_quantity(const char *text, const struct quantity *quantity, double *value,

@@ -34,18 +34,35 @@ static void note_flaw(struct findings *found, int f, enum flaw flaw, int64_t cel
     found->first_flawed[f][flaw] = min64(found->first_flawed[f][flaw], cell);
 }
 
+static inline bool is_out_of_range(int f, double value)
+{
+    if (f == FIELD_CAPACITY)
+        return value <= 0.0;
+    if (f == FIELD_ALBEDO)
+        return value < 0.0 || value > 1.0;
+    return (f == FIELD_DIFFUSIVITY || f == FIELD_DAMPING || f == FIELD_SUN) && value < 0.0;
+}
+
 static inline void note_value(struct findings *found, int f, double value, int64_t cell,
                               int64_t count)
 {
     if (!isfinite(value))
         note_flaw(found, f, isnan(value) ? FLAW_MISSING : FLAW_NOT_FINITE, cell, count);
-    else if (f == FIELD_CAPACITY ? value <= 0.0
-                                 : (f == FIELD_DIFFUSIVITY || f == FIELD_DAMPING) && value < 0.0)
-        note_flaw(found, f, FLAW_SIGN, cell, count);
+    else if (is_out_of_range(f, value))
+        note_flaw(found, f, FLAW_RANGE, cell, count);
     else {
         found->least[f] = value < found->least[f] ? value : found->least[f];
         found->most[f] = value > found->most[f] ? value : found->most[f];
     }
+}
+
+/* Checkpoints store the checksum, so that of diffusion does not depend on other models' fields. */
+static inline uint64_t hash_place(int f, int64_t cell)
+{
+    const uint64_t first = (uint64_t)cell * (DIFFUSION_FIELDS + SIDES);
+    if (f >= FIELDS)
+        return first + (uint64_t)(DIFFUSION_FIELDS + f - FIELDS);
+    return first + (f < DIFFUSION_FIELDS ? (uint64_t)f : (uint64_t)f << 56);
 }
 
 /* Half the work of hash_cell, and enough for a checksum that only ever gives a warning. */
@@ -53,8 +70,7 @@ static inline uint64_t hash_value(int f, int64_t cell, double value)
 {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    return hash_mix(bits +
-                    ((uint64_t)cell * FORMULAS + (uint64_t)f) * UINT64_C(0x9e3779b97f4a7c15));
+    return hash_mix(bits + hash_place(f, cell) * UINT64_C(0x9e3779b97f4a7c15));
 }
 
 WIDE_LOOPS static uint64_t hash_values(int f, int64_t cell, const double *values, int64_t count)
@@ -187,7 +203,7 @@ static void look_at_cells_in_use(const struct sample *s, struct span_of_cells ru
 {
     const int64_t end = run.i + run.count;
     found->in_use += run.count;
-    for (int f = 0; f < FIELDS; f++)
+    for (int f = 0; f < s->model->fields; f++)
         look_at_field(s, f, run, found);
     if (is_even(s, run)) {
         look_at_limits(s, (struct span_of_cells){run.i, run.j, 2}, found);
@@ -203,7 +219,7 @@ static void look_at_cells_left_out(const struct sample *s, struct span_of_cells 
 {
     found->left_out += run.count;
     for (int64_t i = run.i; s->points && i < run.i + run.count; i++) {
-        const uint8_t points = s->points[box_index(s->box, i, run.j)];
+        const uint16_t points = s->points[box_index(s->box, i, run.j)];
         for (int f = 0; points >> f; f++)
             if (f != FIELD_MASK && points >> f & 1)
                 note_flaw(found, f, FLAW_POINT, run.j * s->model->grid->cells[AXIS_X] + i, 1);

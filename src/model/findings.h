@@ -4,7 +4,7 @@
 
 #include "model/sample.h"
 
-enum flaw { FLAW_MISSING, FLAW_NOT_FINITE, FLAW_SIGN, FLAW_POINT, FLAWS };
+enum flaw { FLAW_MISSING, FLAW_NOT_FINITE, FLAW_RANGE, FLAW_POINT, FLAWS };
 
 /* Cells are named by their global index. */
 struct findings {

@@ -2,13 +2,20 @@
 
 #include "base/world.h"
 #include "grid/tile.h"
+#include "model/climate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const char *const formula_keys[FORMULAS] = {
-    "model.initial", "model.diffusivity", "model.capacity", "model.source",   "model.damping",
-    "model.mask",    "boundary.west",     "boundary.east",  "boundary.south", "boundary.north"};
+bool model_blame_formula(const struct model *model, int formula, struct error *error)
+{
+    static const char *const keys[FORMULAS] = {
+        "model.initial", "model.diffusivity", "model.capacity",   "model.source",   "model.damping",
+        "model.mask",    "radiation.a",       "radiation.albedo", "sun.insolation", "boundary.west",
+        "boundary.east", "boundary.south",    "boundary.north"};
+    const bool is_b = formula == FIELD_DAMPING && model->settings->kind == MODEL_ENERGY_BALANCE;
+    return settings_blame(model->settings, is_b ? "radiation.b" : keys[formula], error);
+}
 
 bool model_blame_data(const struct model *model, int data_index, struct error *error)
 {
@@ -30,23 +37,42 @@ static bool open_data(struct model *model, struct error *error)
     return true;
 }
 
-static bool settle_grid(struct model *model, struct settings *settings, int64_t ranks,
-                        struct error *error)
+static const char *who_needs_bands(const struct settings *settings)
 {
+    return settings->kind == MODEL_ENERGY_BALANCE ? "the energy balance"
+           : settings->scheme == SCHEME_STEADY    ? "the steady scheme"
+                                                  : "the implicit scheme";
+}
+
+/* grid.tile needs a layout before there is a grid. For tiles, auto takes the squarest. */
+static bool propose_layout(struct model *model, int64_t ranks, struct error *error)
+{
+    const struct settings *settings = model->settings;
     const int64_t *wanted = settings->layout;
+    const bool bands = settings_in_bands(settings);
+    if (bands && wanted[AXIS_X] > 1) {
+        error_write(error,
+                    "%s needs whole rows on each rank, and %" PRId64 "x%" PRId64
+                    " cuts them; take 1x%" PRId64 ", or auto",
+                    who_needs_bands(settings), wanted[AXIS_X], wanted[AXIS_Y], ranks);
+        return settings_blame(settings, "parallel.layout", error);
+    }
     if (wanted[AXIS_X] && (ranks % wanted[AXIS_X] || ranks / wanted[AXIS_X] != wanted[AXIS_Y])) {
         error_write(error,
                     "%" PRId64 "x%" PRId64 " does not make the %" PRId64 " rank%s of this run",
                     wanted[AXIS_X], wanted[AXIS_Y], ranks, ranks == 1 ? "" : "s");
         return settings_blame(settings, "parallel.layout", error);
     }
-    /* grid.tile needs the layout before there is a grid: take the squarest. */
-    model->layout[AXIS_X] = wanted[AXIS_X];
-    model->layout[AXIS_Y] = wanted[AXIS_Y];
-    if (!wanted[AXIS_X])
+    model->layout[AXIS_X] = bands ? 1 : wanted[AXIS_X];
+    model->layout[AXIS_Y] = bands ? ranks : wanted[AXIS_Y];
+    if (!model->layout[AXIS_X])
         layout_choose((const int64_t[AXES]){INT64_C(1) << 40, INT64_C(1) << 40}, ranks,
                       model->layout);
+    return true;
+}
 
+static bool settle_grid(struct model *model, struct settings *settings, struct error *error)
+{
     struct grid like = {0};
     bool exact = true;
     if (settings->like >= 0 && !dataset_grid(model->data[settings->like], &like, &exact, error))
@@ -58,8 +84,23 @@ static bool settle_grid(struct model *model, struct settings *settings, int64_t 
             "grid.like: '%s' is not on an even, cell-centred grid; taking the nearest one, %" PRId64
             " x %" PRId64,
             settings->data[settings->like].name, like.cells[AXIS_X], like.cells[AXIS_Y]);
+    return true;
+}
 
+static bool settle_layout(struct model *model, int64_t ranks, struct error *error)
+{
+    const struct settings *settings = model->settings;
+    const int64_t *wanted = settings->layout;
     const int64_t *cells = settings->grid.cells;
+    if (settings_in_bands(settings)) {
+        if (ranks <= cells[AXIS_Y])
+            return true;
+        error_write(error,
+                    "%s needs whole rows on each rank, and the grid has only %" PRId64
+                    " for %" PRId64 " ranks; use fewer ranks",
+                    who_needs_bands(settings), cells[AXIS_Y], ranks);
+        return settings_blame(settings, "parallel.layout", error);
+    }
     bool fits =
         wanted[AXIS_X] || settings->tile[AXIS_X]
             ? model->layout[AXIS_X] <= cells[AXIS_X] && model->layout[AXIS_Y] <= cells[AXIS_Y]
@@ -87,7 +128,10 @@ static bool compile_formulas(struct model *model, struct error *error)
         if (!text)
             continue;
         model->formula[f] = formula_compile(text, model->grid, names, error);
-        ok = model->formula[f] || settings_blame(settings, formula_keys[f], error);
+        if (!model->formula[f] && f == FIELD_SUN)
+            error_write_prefix(error, "expected seasonal, annual or a field: ");
+        ok = model->formula[f] || model_blame_formula(model, f, error);
+        model->fields += f < FIELDS;
     }
     free(names);
     return ok;
@@ -96,14 +140,18 @@ static bool compile_formulas(struct model *model, struct error *error)
 bool model_open(struct model *model, struct settings *settings, int64_t ranks, struct error *error)
 {
     *model = (struct model){.settings = settings, .grid = &settings->grid};
-    bool ok = open_data(model, error) && settle_grid(model, settings, ranks, error) &&
+    bool ok = open_data(model, error) && propose_layout(model, ranks, error) &&
+              settle_grid(model, settings, error) && settle_layout(model, ranks, error) &&
               compile_formulas(model, error);
     if (!error_agree(ok, error))
         return false;
 
     int sole = formula_sole_data(model->formula[FIELD_INITIAL]);
     model->units = settings->units || sole < 0 ? settings->units : dataset_units(model->data[sole]);
-    return true;
+    if (settings->kind == MODEL_DIFFUSION)
+        return true;
+    model->climate = climate_open(settings, error);
+    return model->climate != NULL;
 }
 
 void model_close(struct model *model)
@@ -115,6 +163,7 @@ void model_close(struct model *model)
         if (model->data[d])
             dataset_close(model->data[d]);
     free(model->data);
+    climate_close(model->climate);
     *model = (struct model){0};
 }
 

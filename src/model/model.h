@@ -8,7 +8,8 @@
 
 /* The formulas of a case: its fields, then the value on each wall. */
 #define FORMULAS (FIELDS + SIDES)
-extern const char *const formula_keys[FORMULAS];
+
+struct climate;
 
 /* Borrows the settings, and owns the rest. */
 struct model {
@@ -16,7 +17,9 @@ struct model {
     const struct grid *grid;
     int64_t layout[AXES];
     struct dataset **data;
-    struct formula *formula[FORMULAS]; /* NULL for a wall without a value */
+    int fields;                        /* the model has the fields before this one */
+    struct formula *formula[FORMULAS]; /* NULL for the other fields, and a wall without a value */
+    struct climate *climate;           /* NULL for diffusion */
     const char *units;                 /* of the result; NULL if unknown */
 };
 
@@ -28,6 +31,9 @@ void model_close(struct model *model);
 /* Collective. A checksum of what one data name stands for in its file. */
 bool model_fingerprint(const struct model *model, int data_index, uint64_t *sum,
                        struct error *error);
+
+/* Puts where a formula was set before the message, and is false. */
+bool model_blame_formula(const struct model *model, int formula, struct error *error);
 
 /* Puts where a data name was set before the message, and is false. */
 bool model_blame_data(const struct model *model, int data_index, struct error *error);

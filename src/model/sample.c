@@ -21,14 +21,14 @@ void sample_create(struct sample *s, const struct model *model, struct box area)
     const size_t cells = side[AXIS_X] * side[AXIS_Y];
     const size_t longer = side[AXIS_X] > side[AXIS_Y] ? side[AXIS_X] : side[AXIS_Y];
     *s = (struct sample){.model = model};
-    for (int f = 0; f < FIELDS; f++)
+    for (int f = 0; f < model->fields; f++)
         s->by_cell[f] = formula_may_vary(model->formula[f], AXIS_X);
     for (int f = 0; f < FORMULAS; f++)
         s->value[f] = allocate(f < FIELDS && s->by_cell[f] ? cells : longer, sizeof(double));
     s->in_use = allocate(cells, 1);
-    for (int f = 0; f < FIELDS && !s->points; f++)
+    for (int f = 0; f < model->fields && !s->points; f++)
         if (formula_has_points(model->formula[f]))
-            s->points = allocate(cells, 1);
+            s->points = allocate(cells, sizeof *s->points);
     for (int axis = 0; axis < AXES; axis++) {
         s->index[axis] = allocate(side[axis], sizeof(int64_t));
         s->centre[axis] = allocate(side[axis], sizeof(double));
@@ -87,13 +87,25 @@ static void place_axis(struct sample *s, enum axis axis, int64_t from, int64_t t
     }
 }
 
+/* The energy balance is on the unit sphere. Areas stay in square metres, so what passes through a
+ * face is multiplied by the radius squared too, of which its length holds one factor already. */
+static struct face_size scale_face(const struct model *model, struct face_size face)
+{
+    const double radius = model->grid->radius;
+    if (model->settings->kind != MODEL_ENERGY_BALANCE)
+        return face;
+    return (struct face_size){face.length * radius, face.ratio * (radius * radius)};
+}
+
 static void measure_rows(struct sample *s)
 {
     const struct grid *grid = s->model->grid;
     for (int64_t k = 0; k < box_height(s->box); k++) {
         const int64_t row = s->index[AXIS_Y][k];
-        s->size[k] = (struct row_size){grid_area(grid, row), grid_west_face(grid, row),
-                                       grid_south_face(grid, row), grid_south_face(grid, row + 1)};
+        s->size[k] =
+            (struct row_size){grid_area(grid, row), scale_face(s->model, grid_west_face(grid, row)),
+                              scale_face(s->model, grid_south_face(grid, row)),
+                              scale_face(s->model, grid_south_face(grid, row + 1))};
     }
 }
 
@@ -112,7 +124,7 @@ static bool evaluate(struct sample *s, int f, const struct formula_window *windo
                      struct error *error)
 {
     return formula_evaluate(s->model->formula[f], window, s->value[f], points, error) ||
-           settings_blame(s->model->settings, formula_keys[f], error);
+           model_blame_formula(s->model, f, error);
 }
 
 static bool evaluate_field(struct sample *s, int f, struct error *error)
@@ -129,7 +141,7 @@ static bool evaluate_field(struct sample *s, int f, struct error *error)
         return false;
     if (memchr(s->in_use, 1, cells))
         for (size_t k = 0; k < cells; k++)
-            s->points[k] |= (uint8_t)(s->in_use[k] << f);
+            s->points[k] |= (uint16_t)(s->in_use[k] << f);
     return true;
 }
 
@@ -204,8 +216,8 @@ bool sample_fill(struct sample *s, struct box block, struct error *error)
             return model_blame_data(model, d, error);
 
     if (s->points)
-        memset(s->points, 0, (size_t)box_cells(s->box));
-    for (int f = 0; f < FIELDS; f++)
+        memset(s->points, 0, (size_t)box_cells(s->box) * sizeof *s->points);
+    for (int f = 0; f < model->fields; f++)
         if (!evaluate_field(s, f, error))
             return false;
     for (int side = 0; side < SIDES; side++) {

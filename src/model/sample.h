@@ -18,7 +18,8 @@ struct sample {
     struct box box;
     bool by_cell[FIELDS];    /* else the field is constant along rows, and has one value to a row */
     double *value[FORMULAS]; /* for a wall, one value to each cell along it */
-    uint8_t *in_use, *points; /* `points` is NULL if no field has any */
+    uint8_t *in_use;
+    uint16_t *points; /* NULL if no field has any */
 
     int64_t *index[AXES];
     double *centre[AXES];

@@ -8,8 +8,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Degrees: far hotter than any climate in Celsius, and far colder than any in kelvin. */
+#define SURELY_KELVIN 150.0
+
 static struct findings merge_over_ranks(const struct findings *own)
 {
+    if (world_size() == 1)
+        return *own;
     struct findings *each = allocate((size_t)world_size(), sizeof *each);
     MPI_CHECK(
         MPI_Allgather(own, sizeof *own, MPI_BYTE, each, sizeof *own, MPI_BYTE, MPI_COMM_WORLD));
@@ -62,7 +67,9 @@ static bool refuse_flaws(const struct model *model, const struct findings *found
         if (!count)
             continue;
         const char *const what[] = {"missing", "not a finite number",
-                                    f == FIELD_CAPACITY ? "zero or negative" : "negative"};
+                                    f == FIELD_CAPACITY ? "zero or negative"
+                                    : f == FIELD_ALBEDO ? "outside 0 to 1"
+                                                        : "negative"};
         const struct label place = grid_place(model->grid, cell % nx, cell / nx);
         if (k % FLAWS == FLAW_POINT)
             error_write(error, "point() lies in a cell that is left out, not in use (%s)",
@@ -72,16 +79,16 @@ static bool refuse_flaws(const struct model *model, const struct findings *found
                         what[k % FLAWS], count, count == 1 ? "" : "s", place.chars,
                         k % FLAWS == FLAW_MISSING ? "; add 'fill NUMBER' to its data, or mask them"
                                                   : "");
-        return settings_blame(model->settings, formula_keys[f], error);
+        return model_blame_formula(model, f, error);
     }
     return true;
 }
 
 static struct operator_kind choose_kind(const struct model *model, const struct findings *found)
 {
-    bool varies[FIELDS];
-    bool by_cell[FIELDS];
-    for (int f = 0; f < FIELDS; f++) {
+    bool varies[DIFFUSION_FIELDS];
+    bool by_cell[DIFFUSION_FIELDS];
+    for (int f = 0; f < DIFFUSION_FIELDS; f++) {
         varies[f] = found->least[f] < found->most[f];
         by_cell[f] = varies[f] && formula_may_vary(model->formula[f], AXIS_X);
     }
@@ -129,16 +136,25 @@ bool survey_model(const struct model *model, int64_t most_cells, struct survey *
         return false;
     if (!found.in_use) {
         error_write(error, "no cell is in use: the mask, or missing initial data, leave out all");
-        return settings_blame(model->settings, formula_keys[FIELD_MASK], error);
+        return model_blame_formula(model, FIELD_MASK, error);
     }
-    if (!(found.limit >= DBL_MIN) || found.limiting_cell == INT64_MAX)
+    if (model->settings->kind == MODEL_ENERGY_BALANCE &&
+        found.least[FIELD_INITIAL] > SURELY_KELVIN) {
+        error_write(error,
+                    "is %g or more everywhere, so it seems to be in kelvin; the energy balance is "
+                    "in degrees Celsius: subtract 273.15",
+                    found.least[FIELD_INITIAL]);
+        return model_blame_formula(model, FIELD_INITIAL, error);
+    }
+    const bool has_limit = found.limit >= DBL_MIN && found.limiting_cell != INT64_MAX;
+    const int64_t limiting_cell = has_limit ? found.limiting_cell : 0;
+    if (!has_limit && model->settings->scheme == SCHEME_EXPLICIT)
         return error_set(error, "the grid's size, the diffusivity and the capacity leave no step "
                                 "that float64 can hold; check their units");
 
     *survey = (struct survey){
-        .stability_limit = found.limit,
-        .limiting_cell = {found.limiting_cell % grid->cells[AXIS_X],
-                          found.limiting_cell / grid->cells[AXIS_X]},
+        .stability_limit = has_limit ? found.limit : 0.0,
+        .limiting_cell = {limiting_cell % grid->cells[AXIS_X], limiting_cell / grid->cells[AXIS_X]},
         .cells_in_use = found.in_use,
         .kind = choose_kind(model, &found),
         .diffusivity = found.least[FIELD_DIFFUSIVITY],

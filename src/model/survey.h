@@ -7,7 +7,9 @@
 #include "model/model.h"
 
 struct survey {
-    double stability_limit; /* seconds; INFINITY if nothing diffuses or is damped */
+    /* Of explicit steps, in seconds; INFINITY if nothing diffuses or is damped. For other schemes
+     * it is 0 if float64 cannot hold it. */
+    double stability_limit;
     int64_t limiting_cell[AXES];
     int64_t cells_in_use;
     struct operator_kind kind;
