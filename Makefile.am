@@ -39,6 +39,7 @@ host_sources = \
 	src/compare/transfers.c \
 	src/compare/trials.c \
 	src/compare/verdict.c \
+	src/config/climate_readers.c \
 	src/config/data_setting.c \
 	src/config/encoding.c \
 	src/config/formula.c \
@@ -54,6 +55,7 @@ host_sources = \
 	src/config/settings.c \
 	src/config/settings_grid.c \
 	src/config/settings_list.c \
+	src/config/settings_model.c \
 	src/config/values.c \
 	src/device/cpu.c \
 	src/device/device.c \
@@ -96,16 +98,25 @@ host_sources = \
 	src/io/snapshot.c \
 	src/io/snapshot_fill.c \
 	src/model/assemble.c \
+	src/model/assemble_band.c \
+	src/model/climate.c \
+	src/model/co2_table.c \
 	src/model/findings.c \
+	src/model/insolation.c \
 	src/model/model.c \
 	src/model/sample.c \
 	src/model/survey.c \
 	src/run/bench.c \
+	src/run/carried.c \
 	src/run/diagnostics.c \
+	src/run/engine_bands.c \
+	src/run/engine_tiles.c \
+	src/run/equilibrium.c \
 	src/run/folder.c \
 	src/run/identity.c \
 	src/run/origin.c \
 	src/run/plan.c \
+	src/run/plan_time.c \
 	src/run/progress.c \
 	src/run/report.c \
 	src/run/resources.c \
@@ -117,6 +128,7 @@ host_sources = \
 	src/run/tally.c \
 	src/run/timing.c \
 	src/run/tune.c \
+	src/run/view.c \
 	src/run/worker.c \
 	src/solver/anchors.c \
 	src/solver/explicit.c \
@@ -182,6 +194,7 @@ noinst_HEADERS = \
 	src/compare/transfers.h \
 	src/compare/trials.h \
 	src/compare/verdict.h \
+	src/config/climate_readers.h \
 	src/config/data_setting.h \
 	src/config/encoding.h \
 	src/config/formula.h \
@@ -231,12 +244,19 @@ noinst_HEADERS = \
 	src/io/snapshot.h \
 	src/io/snapshot_fill.h \
 	src/model/assemble.h \
+	src/model/assemble_band.h \
+	src/model/climate.h \
+	src/model/co2_table.h \
 	src/model/findings.h \
+	src/model/insolation.h \
 	src/model/model.h \
 	src/model/sample.h \
 	src/model/survey.h \
 	src/run/bench.h \
+	src/run/carried.h \
 	src/run/diagnostics.h \
+	src/run/engine.h \
+	src/run/equilibrium.h \
 	src/run/folder.h \
 	src/run/identity.h \
 	src/run/origin.h \
@@ -252,6 +272,7 @@ noinst_HEADERS = \
 	src/run/tally.h \
 	src/run/timing.h \
 	src/run/tune.h \
+	src/run/view.h \
 	src/run/worker.h \
 	src/solver/anchors.h \
 	src/solver/explicit.h \
@@ -260,7 +281,8 @@ noinst_HEADERS = \
 	src/solver/ladder.h \
 	src/solver/multigrid.h \
 	tests/unit/config_checks.h \
-	tests/unit/data_files.h
+	tests/unit/data_files.h \
+	tests/unit/model_checks.h
 
 # The kernels' level of optimisation has to follow CFLAGS to win over its -O2.
 $(cpu_kernel_sources:.c=.$(OBJEXT)): private override CFLAGS += $(KERNEL_CFLAGS)
@@ -339,6 +361,8 @@ install-exec-hook:
 # Tests. Each unit test is built from the one source file of its name.
 
 unit_tests = \
+	tests/unit/test_assemble_band \
+	tests/unit/test_co2_table \
 	tests/unit/test_cpu_kernels \
 	tests/unit/test_dataset \
 	tests/unit/test_emulated \
@@ -349,11 +373,14 @@ unit_tests = \
 	tests/unit/test_implicit \
 	tests/unit/test_input_file \
 	tests/unit/test_input_values \
+	tests/unit/test_insolation \
 	tests/unit/test_lines \
 	tests/unit/test_remap \
 	tests/unit/test_remap_axis \
 	tests/unit/test_settings \
 	tests/unit/test_settings_grid \
+	tests/unit/test_settings_model \
+	tests/unit/test_survey \
 	tests/unit/test_text \
 	tests/unit/test_values \
 	tests/unit/test_verdict

@@ -143,6 +143,21 @@ char *text_choices(const char *const *list)
     return text_take(&text);
 }
 
+const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return *line ? line + 1 : line;
+}
+
+char *lines_value(const char *lines, const char *key)
+{
+    const size_t length = strlen(key);
+    for (const char *line = lines; *line; line = next_line(line))
+        if (strncmp(line, key, length) == 0 && strncmp(line + length, " = ", 3) == 0)
+            return text_format("%.*s", (int)strcspn(line + length + 3, "\n"), line + length + 3);
+    return NULL;
+}
+
 struct label label_format(const char *format, ...)
 {
     struct label label;

@@ -34,6 +34,11 @@ const char *text_nearest(const char *word, const char *const *list);
 /* "a, b or c" */
 char *text_choices(const char *const *list);
 
+/* The start of the next line, or the end of the text. */
+const char *next_line(const char *line);
+/* What follows "key = " on a line, or NULL. */
+char *lines_value(const char *lines, const char *key);
+
 /* A short string by value, for use as `number_text(x).chars` among printf's arguments. */
 struct label {
     char chars[96];

@@ -1,8 +1,10 @@
 #include "base/world.h"
 #include "cli/options.h"
+#include "run/equilibrium.h"
 #include "run/identity.h"
 #include "run/report.h"
 #include "run/schedule.h"
+#include "run/view.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -31,8 +33,12 @@ static struct disk_use disk_use_of(const struct plan *plan)
                      ? plan->settings.keep
                      : min64(plan->settings.keep,
                              max64(0, schedule_snapshots(every, plan->dt, plan->steps) - 2)));
-    use.bytes = (double)use.snapshots * (2.0 * array + axes + FILE_OVERHEAD) +
-                (double)use.checkpoints * (array + FILE_OVERHEAD);
+    int sums = 0;
+    int fields = 0;
+    view_arrays(&plan->settings, &sums, &fields);
+    sums += plan->settings.steady_within > 0.0 ? EQUILIBRIUM_ARRAYS : 0;
+    use.bytes = (double)use.snapshots * ((2 + fields) * array + axes + FILE_OVERHEAD) +
+                (double)use.checkpoints * ((1 + sums) * array + FILE_OVERHEAD);
     return use;
 }
 
@@ -44,7 +50,7 @@ static void print_words(const struct plan *plan)
     report_print_plan(plan);
 
     const int64_t *cell = plan->survey.limiting_cell;
-    if (isinf(plan->survey.stability_limit))
+    if (isinf(plan->survey.stability_limit) || plan->settings.scheme != SCHEME_EXPLICIT)
         printf("step     has no stability limit\n");
     else
         printf("step     stability limit %.6g s, set by cell (%" PRId64 ", %" PRId64 ") at %s\n",
@@ -70,6 +76,18 @@ static void print_json(const struct plan *plan)
     free(text);
 }
 
+/* Whether a steady state is unique shows only once the equation is built. */
+static bool can_start(struct plan *plan, struct error *error)
+{
+    if (plan->settings.scheme != SCHEME_STEADY || plan->elsewhere)
+        return true;
+    struct state state;
+    state_create(&state, plan);
+    const bool ok = state_start(&state, NULL, 0, error);
+    state_destroy(&state);
+    return ok;
+}
+
 static bool perform_check(const struct options *options, struct error *error)
 {
     int64_t ranks = 0;
@@ -78,7 +96,8 @@ static bool perform_check(const struct options *options, struct error *error)
     struct plan plan;
     const bool ok =
         plan_read_case(&plan, options->case_path, (const char *const *)options->overrides, error) &&
-        plan_make(&plan, ranks, error) && plan_time(&plan, 0.0, error);
+        plan_make(&plan, ranks, error) && plan_time(&plan, 0.0, 0.0, error) &&
+        can_start(&plan, error);
     if (ok && world_rank() == 0)
         (options->value[OPTION_JSON] ? print_json : print_words)(&plan);
     plan_free(&plan);

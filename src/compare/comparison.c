@@ -16,7 +16,8 @@ static bool read_case(struct plan *plan, const struct compare_request *request, 
                       struct error *error)
 {
     const struct label tile = label_format("grid.tile=%" PRId64 "x%" PRId64, side, side);
-    const char *const ours[] = {"time.end=1 steps", "output.every=never", "checkpoint.every=never",
+    const char *const ours[] = {"time.end=1 steps",   "output.average=off",
+                                "output.every=never", "checkpoint.every=never",
                                 "parallel.halo=auto", side ? tile.chars : NULL};
     int given = 0;
     while (request->overrides[given])
@@ -27,8 +28,12 @@ static bool read_case(struct plan *plan, const struct compare_request *request, 
     const bool ok = plan_read_case(plan, request->case_path, overrides, error);
     free((void *)overrides);
     plan->settings.halo = -1;
+    plan->settings.steady_within = 0.0;
     plan->spare_host_tiles = 1;
-    return ok;
+    if (!ok || plan->settings.scheme != SCHEME_STEADY)
+        return ok;
+    error_write(error, "steady has no steps to time; compare with implicit");
+    return settings_blame(&plan->settings, "time.scheme", error);
 }
 
 static bool any_ran(const struct contest *contest)
@@ -44,7 +49,8 @@ static void warn(struct comparison *comparison, const struct plan *plan)
         machine_warn(machine, "a link's delay is injected, so these are not a network's timings");
     if (request->repeat < 3)
         machine_warn(machine, "so few repeats say little about the noise, or about ties");
-    if (world_max(exchange_buffer_bytes(&plan->tile, 1)) == 0.0)
+    if (world_max(exchange_buffer_bytes(
+            settings_in_bands(&plan->settings) ? &plan->band.tile : &plan->tile, 1)) == 0.0)
         machine_warn(machine, "this case has no halos: use several ranks, or periodic boundaries");
 }
 
@@ -71,7 +77,7 @@ static bool hold_contest(struct comparison *comparison, int64_t side, struct err
     bool ok = read_case(&plan, request, side, error) &&
               record_files_check(plan.settings.directory, "compare", request->overwrite, error);
     struct error why;
-    if (ok && plan_make(&plan, 0, &why) && plan_time(&plan, 0.0, &why))
+    if (ok && plan_make(&plan, 0, &why) && plan_time(&plan, 0.0, 0.0, &why))
         entries_list(contest, &plan, request);
     else if (ok)
         entries_list_unplanned(contest, request, plan.device_kind, side, why.message);

@@ -38,7 +38,7 @@ struct trial {
 
     struct label checksum; /* empty if the state is not finite */
     struct spread whole;
-    double kernels_alone, exchange_alone;
+    double kernels_alone, exchange_alone; /* NaN on bands */
     struct over_ranks phases[PHASES];
     double bytes_per_step; /* sent by all ranks */
 };
@@ -46,7 +46,7 @@ struct trial {
 /* The trials on one grid. */
 struct contest {
     int64_t cells[AXES], layout[AXES], tile[AXES]; /* all but `tile` are 0 if it has no plan */
-    enum stencil_form form;
+    const char *form;
     int steps_per_pass;
     int64_t steps;
     int count;

@@ -80,9 +80,9 @@ void entries_list(struct contest *contest, struct plan *plan, const struct compa
         .cells = {plan->model.grid->cells[AXIS_X], plan->model.grid->cells[AXIS_Y]},
         .layout = {plan->model.layout[AXIS_X], plan->model.layout[AXIS_Y]},
         .tile = {box_width(tile), box_height(tile)},
-        .form = kind.form,
+        .form = plan_form(plan),
         .steps_per_pass =
-            plan->stepping.reference
+            plan->stepping.reference || settings_in_bands(&plan->settings)
                 ? 1
                 : device_sweep_shape(plan->device_kind, kind.form, kind.forced).steps};
     const struct counts depths = list_depths(plan, request);

@@ -49,7 +49,7 @@ static void add_measurements(struct json *json, const struct contest *contest,
     json_number(json, "exchange_alone", trial->exchange_alone);
     json_number(json, "hidden", verdict_hidden(trial));
     json_number(json, "bytes_per_step", trial->bytes_per_step);
-    json_string(json, "form", stencil_form_names[contest->form]);
+    json_string(json, "form", contest->form);
     json_integer(json, "steps_per_pass", contest->steps_per_pass);
     json_boolean(json, "overlap", trial->how.overlap);
     json_open(json, "phases", '{');
@@ -182,9 +182,9 @@ void record_write(const struct comparison *comparison, const char *verdict)
     json_close(&json, ']');
 
     /* These differ from trial to trial, or are ignored. */
-    static const char *const left_out[] = {
-        "parallel.halo", "parallel.memory",  "parallel.depth",  "time.end",
-        "output.every",  "checkpoint.every", "checkpoint.keep", NULL};
+    static const char *const left_out[] = {"parallel.halo",    "parallel.memory", "parallel.depth",
+                                           "time.end",         "output.every",    "output.average",
+                                           "checkpoint.every", "checkpoint.keep", NULL};
     json_open(&json, "settings", '{');
     for (const struct setting_entry *entry = comparison->settings; entry->key; entry++)
         if (text_find(entry->key, left_out) < 0)

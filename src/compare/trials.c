@@ -7,7 +7,6 @@
 
 #include "base/world.h"
 #include "compare/entries.h"
-#include "run/state.h"
 #include "run/tune.h"
 
 #include <inttypes.h>
@@ -61,14 +60,13 @@ static bool build(struct arena *arena, enum memory_kind memory, struct error *er
 
 static void find_pace(struct arena *arena, struct trial *trial)
 {
-    struct stepper *stepper = arena->state.stepper;
+    struct state *state = &arena->state;
     if (trial->tuned)
-        trial->how =
-            tune(stepper, arena->plan, entries_auto_depths(trial, arena->plan, arena->request));
+        trial->how = tune(state, entries_auto_depths(trial, arena->plan, arena->request));
     if (arena->request->steps)
         return;
-    stepper_change(stepper, trial->how);
-    trial->whole.median = time_briefly(stepper, trial->how.depth, SECONDS_FOR_PACE);
+    state_change(state, trial->how);
+    trial->whole.median = time_briefly(state, trial->how.depth, SECONDS_FOR_PACE);
 }
 
 /* A second for the average trial, in whole cycles of every depth if there are enough steps. */
@@ -100,7 +98,7 @@ static void time_phases(struct arena *arena, struct trial *trial)
     double seconds[PHASES];
     for (int pass = 0; pass < 2; pass++) { /* the first makes the events */
         world_barrier();
-        stepper_rehearse(arena->state.stepper, steps, STEP_WHOLE, &clock);
+        (void)state_rehearse(&arena->state, steps, STEP_WHOLE, &clock);
         phase_clock_read(&clock, seconds);
     }
     phase_clock_free(&clock);
@@ -117,9 +115,10 @@ static void check(struct arena *arena, struct trial *trial)
 {
     struct state *state = &arena->state;
     const int64_t steps = arena->contest->steps;
-    stepper_change(state->stepper, trial->how);
+    state_change(state, trial->how);
     state_upload(state, arena->initial);
-    stepper_advance(state->stepper, steps);
+    trial->bytes_per_step =
+        world_sum(state_rehearse(state, steps, STEP_WHOLE, NULL)) / (double)steps;
     state_copy_to_host(state);
     state_tally(state, world_threads());
     struct error not_finite;
@@ -127,22 +126,22 @@ static void check(struct arena *arena, struct trial *trial)
         trial->checksum = state->statistics.checksum;
 
     time_phases(arena, trial);
-    const double bytes = exchange_buffer_bytes(&arena->plan->tile, trial->how.depth);
-    trial->bytes_per_step = world_sum(trial->how.mode->wraps_on_device ? 0.0 : bytes) *
-                            (double)ceil_div(steps, trial->how.depth) / (double)steps;
 }
 
 static void time_once(struct arena *arena, struct trial *trial, int64_t repeat)
 {
-    struct stepper *stepper = arena->state.stepper;
+    struct state *state = &arena->state;
     const int64_t steps = arena->contest->steps;
     const int64_t fewer = min64(steps, round_up(ceil_div(steps, PART_SHARE), trial->how.depth));
-    stepper_change(stepper, trial->how);
-    state_upload(&arena->state, arena->initial);
-    stepper_advance(stepper, min64(steps, WARM_UP_CYCLES * trial->how.depth));
+    state_change(state, trial->how);
+    state_upload(state, arena->initial);
+    (void)time_steps(state, min64(steps, WARM_UP_CYCLES * trial->how.depth), STEP_WHOLE);
+    const bool has_parts = !settings_in_bands(&arena->plan->settings);
     for (int parts = STEP_WHOLE; parts >= STEP_EXCHANGE; parts--)
         samples_of(arena, trial, parts)[repeat] =
-            time_steps(stepper, parts == STEP_WHOLE ? steps : fewer, parts);
+            parts != STEP_WHOLE && !has_parts
+                ? NAN
+                : time_steps(state, parts == STEP_WHOLE ? steps : fewer, parts);
 }
 
 /* Every other round goes backwards, so that a drift in the machine favours no trial. */

@@ -54,7 +54,7 @@ void verdict_ties(const struct contest *contest, const struct trial *with,
 
 double verdict_hidden(const struct trial *trial)
 {
-    if (trial->bytes_per_step == 0.0)
+    if (trial->bytes_per_step == 0.0 || isnan(trial->exchange_alone))
         return NAN;
     const double exposed = (trial->whole.median - trial->kernels_alone) / trial->exchange_alone;
     return fmin(1.0, fmax(0.0, 1.0 - exposed));
@@ -70,10 +70,16 @@ bool verdict_checksums_agree(const struct contest *contest)
     return true;
 }
 
-/* A cause is only named if the part that it lies in, timed alone, bears it out. */
+/* A cause is only named if the part that it lies in, timed alone, bears it out. A solve has no
+ * such parts, so there the phases decide. */
 static const char *cause(const struct trial *fast, const struct trial *slow)
 {
     const double gap = slow->whole.median - fast->whole.median;
+    if (isnan(slow->exchange_alone)) {
+        const double in_solver =
+            slow->phases[PHASE_INTERIOR].mean - fast->phases[PHASE_INTERIOR].mean;
+        return in_solver > 0.5 * gap ? "in the kernels" : slow->how.mode->cost;
+    }
     const double in_kernels = slow->kernels_alone - fast->kernels_alone;
     const double in_exchange = slow->exchange_alone - fast->exchange_alone;
     if (fmax(in_kernels, 0.0) + fmax(in_exchange, 0.0) < 0.5 * gap)

@@ -15,8 +15,9 @@
 
 static const char *const integer_names[] = {"nx", "ny", "step", "start_year"};
 static const char *const number_names[] = {"dt", "start_seconds"};
-static const char *const text_names[] = {"version", "variable",        "settings",      "identity",
-                                         "parent",  "fields_checksum", "state_checksum"};
+static const char *const text_names[] = {"version",        "variable", "settings",
+                                         "identity",       "parent",   "fields_checksum",
+                                         "state_checksum", "numbers",  "arrays"};
 
 struct label checksum_text(uint64_t sum)
 {
@@ -71,25 +72,62 @@ static bool reads_back(const char *path, struct box tile, double *values, struct
     return ok || error_prefix(error, "cannot write %s: " H5_CUT_SHORT ": ", path);
 }
 
-void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
-                      double *values)
+static void put_header(const struct h5_writer *w, const struct checkpoint_header *header)
 {
-    struct h5_writer w = h5_create(path, H5_ALL_RANKS);
-    h5_put_integer(&w, w.file, "format_version", CHECKPOINT_FORMAT_VERSION);
+    h5_put_integer(w, w->file, "format_version", CHECKPOINT_FORMAT_VERSION);
     for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
-        h5_put_integer(&w, w.file, integer_names[k], header->integer[k]);
+        h5_put_integer(w, w->file, integer_names[k], header->integer[k]);
     for (int k = 0; k < CHECKPOINT_NUMBERS; k++)
-        h5_put_number(&w, w.file, number_names[k], header->number[k]);
+        h5_put_number(w, w->file, number_names[k], header->number[k]);
     for (int k = 0; k < CHECKPOINT_TEXTS; k++)
-        h5_put_text(&w, w.file, text_names[k], header->text[k]);
-    h5_put_text(&w, w.file, "header_checksum", header_checksum(header).chars);
+        h5_put_text(w, w->file, text_names[k], header->text[k]);
+    h5_put_text(w, w->file, "header_checksum", header_checksum(header).chars);
+}
 
+static struct label name_on(const char *line)
+{
+    return label_format("%.*s", (int)strcspn(line, " \n"), line);
+}
+
+/* All are defined before any is written, since the file's size can be asked only until then. */
+static void put_arrays(const struct h5_writer *w, const struct checkpoint_header *header,
+                       struct box tile, const double *values, struct checkpoint_arrays arrays,
+                       double *room)
+{
     const int64_t shape[] = {header->integer[CHECKPOINT_NY], header->integer[CHECKPOINT_NX]};
-    hid_t dataset = h5_dataset(&w, header->text[CHECKPOINT_VARIABLE], 2, shape, true);
-    h5_reserve(&w);
-    h5_write_box(&w, dataset, tile, values);
-    h5_close(&w, dataset);
+    hid_t *datasets = allocate((size_t)arrays.count + 1, sizeof(hid_t));
+    datasets[0] = h5_dataset(w, header->text[CHECKPOINT_VARIABLE], 2, shape, true);
+    const char *line = header->text[CHECKPOINT_ARRAYS_CARRIED];
+    for (int k = 1; k <= arrays.count; k++, line = next_line(line))
+        datasets[k] = h5_dataset(w, name_on(line).chars, 2, shape, false);
+    h5_reserve(w);
+    for (int k = 0; k <= arrays.count; k++) {
+        if (k > 0)
+            (void)arrays.fetch(arrays.context, k - 1, room);
+        h5_write_box(w, datasets[k], tile, k > 0 ? room : values);
+        h5_close(w, datasets[k]);
+    }
+    free(datasets);
+}
+
+void checkpoint_write(const char *path, struct checkpoint_header header, struct box tile,
+                      double *values, struct checkpoint_arrays arrays)
+{
+    double *other = allocate(arrays.count ? (size_t)box_cells(tile) : 1, sizeof(double));
+    struct text list = {0};
+    for (int k = 0; k < arrays.count; k++) {
+        const char *name = arrays.fetch(arrays.context, k, other);
+        text_add(&list, "%s = %s\n", name,
+                 state_checksum(header.integer[CHECKPOINT_NX], tile, other).chars);
+    }
+    header.text[CHECKPOINT_ARRAYS_CARRIED] = text_take(&list);
+
+    struct h5_writer w = h5_create(path, H5_ALL_RANKS);
+    put_header(&w, &header);
+    put_arrays(&w, &header, tile, values, arrays, other);
     h5_finish(&w);
+    free(header.text[CHECKPOINT_ARRAYS_CARRIED]);
+    free(other);
 
     struct error error;
     if (!reads_back(path, tile, values, &error) ||
@@ -199,20 +237,41 @@ static bool get_tile(hid_t dataset, struct box tile, double *values)
     return ok;
 }
 
-bool checkpoint_read_state(const char *path, const struct checkpoint_header *header,
-                           struct box tile, double *values, struct error *error)
+static bool read_checked(const char *path, int64_t nx, const char *name, const char *title,
+                         const char *checksum, struct box tile, double *values, struct error *error)
 {
     hid_t file = open_to_read(path, error);
-    hid_t dataset = file < 0 ? -1 : H5Dopen2(file, header->text[CHECKPOINT_VARIABLE], H5P_DEFAULT);
+    hid_t dataset = file < 0 ? -1 : H5Dopen2(file, name, H5P_DEFAULT);
     bool ok = file >= 0 && ((dataset >= 0 && get_tile(dataset, tile, values)) ||
-                            error_set(error, "its state cannot be read"));
+                            error_set(error, "its %s cannot be read", title));
     let_go(dataset);
     let_go(file);
     if (!error_agree(ok, error))
         return false;
-    return strcmp(state_checksum(header->integer[CHECKPOINT_NX], tile, values).chars,
-                  header->text[CHECKPOINT_STATE_CHECKSUM]) == 0 ||
-           error_set(error, "its state does not match its checksum");
+    return (checksum && strcmp(state_checksum(nx, tile, values).chars, checksum) == 0) ||
+           error_set(error, "its %s does not match its checksum", title);
+}
+
+bool checkpoint_read_array(const char *path, const struct checkpoint_header *header,
+                           const char *name, struct box tile, double *values, struct error *error)
+{
+    char *checksum = lines_value(header->text[CHECKPOINT_ARRAYS_CARRIED], name);
+    const bool ok = read_checked(path, header->integer[CHECKPOINT_NX], name, name, checksum, tile,
+                                 values, error);
+    free(checksum);
+    return ok;
+}
+
+bool checkpoint_read_state(const char *path, const struct checkpoint_header *header,
+                           struct box tile, double *values, struct error *error)
+{
+    for (const char *line = header->text[CHECKPOINT_ARRAYS_CARRIED]; *line;
+         line = next_line(line)) {
+        if (!checkpoint_read_array(path, header, name_on(line).chars, tile, values, error))
+            return false;
+    }
+    return read_checked(path, header->integer[CHECKPOINT_NX], header->text[CHECKPOINT_VARIABLE],
+                        "state", header->text[CHECKPOINT_STATE_CHECKSUM], tile, values, error);
 }
 
 void checkpoint_header_free(struct checkpoint_header *header)

@@ -24,6 +24,8 @@ enum checkpoint_text {
     CHECKPOINT_PARENT, /* "" for none */
     CHECKPOINT_FIELDS_CHECKSUM,
     CHECKPOINT_STATE_CHECKSUM,
+    CHECKPOINT_NUMBERS_CARRIED, /* lines of "name = number" */
+    CHECKPOINT_ARRAYS_CARRIED,  /* lines of "name = checksum"; checkpoint_write fills it in */
     CHECKPOINT_TEXTS
 };
 
@@ -36,17 +38,27 @@ struct checkpoint_header {
 
 enum checkpoint_verdict { CHECKPOINT_WHOLE, CHECKPOINT_DAMAGED, CHECKPOINT_TOO_NEW };
 
+/* More arrays over the grid. */
+struct checkpoint_arrays {
+    int count;
+    /* Puts this rank's tile of one into `values`, and returns its name. */
+    const char *(*fetch)(const void *context, int index, double *values);
+    const void *context;
+};
+
 /* `values` holds the tile row by row, with NaN where a cell is left out. The file is read
  * back into it before it gets its name. */
-void checkpoint_write(const char *path, const struct checkpoint_header *header, struct box tile,
-                      double *values);
+void checkpoint_write(const char *path, struct checkpoint_header header, struct box tile,
+                      double *values, struct checkpoint_arrays arrays);
 
 /* The messages give the cause, but not the path. */
 enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoint_header *header,
                                                struct error *error);
-/* The tiles of all ranks must cover the header's grid. */
+/* The tiles of all ranks must cover the header's grid. The first also checks the other arrays. */
 bool checkpoint_read_state(const char *path, const struct checkpoint_header *header,
                            struct box tile, double *values, struct error *error);
+bool checkpoint_read_array(const char *path, const struct checkpoint_header *header,
+                           const char *name, struct box tile, double *values, struct error *error);
 void checkpoint_header_free(struct checkpoint_header *header);
 
 /* The share in a state's checksum of `count` cells, from that with the global index `first`. The

@@ -31,10 +31,27 @@ static void attach(const struct h5_writer *w, hid_t dataset, const hid_t *scales
         H5_CHECK(w, H5DSattach_scale(dataset, scales[k], (unsigned)k));
 }
 
+static double time_of(const struct snapshot *s, double seconds_back)
+{
+    const double unit = s->grid->geometry == GEOMETRY_SPHERE ? 86400.0 : 1.0;
+    return (s->start_seconds + s->seconds - seconds_back) / unit;
+}
+
+static void write_time_bounds(const struct h5_writer *w, const struct snapshot *s, hid_t time,
+                              hid_t bnds)
+{
+    hid_t bounds = h5_dataset(w, "time_bnds", 2, (const int64_t[]){1, 2}, false);
+    h5_write_box(w, bounds, (struct box){0, 2, 0, 1},
+                 (const double[]){time_of(s, s->averaged_seconds), time_of(s, 0.0)});
+    h5_put_text(w, time, "bounds", "time_bnds");
+    attach(w, bounds, (const hid_t[]){time, bnds}, 2);
+    h5_close(w, bounds);
+}
+
 static hid_t write_time(const struct h5_writer *w, const struct snapshot *s)
 {
     const bool dated = s->grid->geometry == GEOMETRY_SPHERE;
-    const double time = (s->start_seconds + s->seconds) / (dated ? 86400.0 : 1.0);
+    const double time = time_of(s, 0.5 * s->averaged_seconds);
     hid_t scale = make_dimension(w, "time", 1);
     h5_write_box(w, scale, (struct box){0, 1, 0, 1}, &time);
     h5_put_text(w, scale, "standard_name", "time");
@@ -103,6 +120,24 @@ static int64_t define_area(const struct h5_writer *w, const int64_t shape[2], co
     return offset;
 }
 
+static int64_t define_field(const struct h5_writer *w, const struct snapshot *s,
+                            struct snapshot_field field, const int64_t shape[3],
+                            const hid_t scales[3])
+{
+    hid_t dataset = h5_dataset(w, field.name, 3, shape, true);
+    const int64_t offset = h5_offset(w, dataset);
+    h5_put_text(w, dataset, "long_name", field.long_name);
+    if (field.units)
+        h5_put_text(w, dataset, "units", field.units);
+    h5_put_text(w, dataset, "cell_measures", "area: cell_area");
+    if (s->has_bounds)
+        h5_put_text(w, dataset, "cell_methods",
+                    s->averaged_seconds > 0.0 ? "time: mean" : "time: point");
+    attach(w, dataset, scales, 3);
+    h5_close(w, dataset);
+    return offset;
+}
+
 static void describe_file(const struct h5_writer *w, const struct snapshot *s)
 {
     h5_put_text(w, w->file, "Conventions", "CF-1.8");
@@ -123,18 +158,16 @@ static struct snapshot_offsets write_frame(const char *path, const struct snapsh
     hid_t scales[3];
     scales[0] = write_time(&w, s);
     hid_t bnds = write_bounds_dimension(&w);
+    if (s->has_bounds)
+        write_time_bounds(&w, s, scales[0], bnds);
     scales[1] = write_axis(&w, s, AXIS_Y, bnds);
     scales[2] = write_axis(&w, s, AXIS_X, bnds);
 
     const int64_t shape[] = {1, s->grid->cells[AXIS_Y], s->grid->cells[AXIS_X]};
-    hid_t dataset = h5_dataset(&w, s->variable, 3, shape, true);
-    struct snapshot_offsets offsets = {.values = h5_offset(&w, dataset)};
-    h5_put_text(&w, dataset, "long_name", s->variable);
-    if (s->units)
-        h5_put_text(&w, dataset, "units", s->units);
-    h5_put_text(&w, dataset, "cell_measures", "area: cell_area");
-    attach(&w, dataset, scales, 3);
-    h5_close(&w, dataset);
+    const struct snapshot_field first = {s->variable, s->variable, s->units, NULL};
+    struct snapshot_offsets offsets = {.values = define_field(&w, s, first, shape, scales)};
+    for (int k = 0; k < s->field_count; k++)
+        offsets.fields[k] = define_field(&w, s, s->fields[k], shape, scales);
     offsets.area = define_area(&w, shape + 1, scales + 1);
 
     for (int k = 0; k < 3; k++)

@@ -66,8 +66,10 @@ static bool write_arrays(int file, const struct snapshot_part *part, double *are
     bool ok = true;
     for (int64_t b = 0; ok && b < blocks; b++) {
         const struct box block = box_block(part->tile, BLOCK_CELLS, rows, b);
-        ok = write_block(file, part->offsets.values, nx, block,
-                         part->values + box_index(part->tile, block.x0, block.y0));
+        const int64_t first = box_index(part->tile, block.x0, block.y0);
+        ok = write_block(file, part->offsets.values, nx, block, part->values + first);
+        for (int k = 0; ok && k < MOST_SNAPSHOT_FIELDS && part->fields[k]; k++)
+            ok = write_block(file, part->offsets.fields[k], nx, block, part->fields[k] + first);
     }
     for (int64_t b = 0; ok && b < blocks; b++) {
         const struct box block = box_block(part->tile, BLOCK_CELLS, rows, b);

@@ -11,6 +11,7 @@ struct snapshot_part {
     const struct grid *grid;
     struct box tile;
     const double *values; /* the tile row by row, NaN where a cell is left out */
+    const double *fields[MOST_SNAPSHOT_FIELDS]; /* the same for each; NULL if there are fewer */
 };
 
 /* Returns when the part is on the disk. A worker may call it. */

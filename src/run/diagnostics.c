@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HEADER "step,time,min,max,mean,total\n"
+#define HEADER "step,time,min,max,mean,total"
 
 /* Copies the rows whose steps lie from `first` to `last`. A row cut short has no newline. */
 static void keep_rows(struct diagnostics *d, const char *rows, int64_t first, int64_t last)
@@ -25,14 +25,15 @@ static void keep_rows(struct diagnostics *d, const char *rows, int64_t first, in
 static char *start_again(struct diagnostics *d)
 {
     char *old = text_take(&d->text);
-    text_add(&d->text, HEADER);
+    text_add(&d->text, HEADER "%s\n", d->more_titles);
     d->last_step = -1;
     return old;
 }
 
-void diagnostics_open(struct diagnostics *d, const char *folder)
+void diagnostics_open(struct diagnostics *d, const char *folder, const char *more_titles)
 {
-    *d = (struct diagnostics){.path = folder_path(folder, DIAGNOSTICS_NAME)};
+    *d = (struct diagnostics){.path = folder_path(folder, DIAGNOSTICS_NAME),
+                              .more_titles = more_titles};
     free(start_again(d));
     if (file_exists(d->path)) {
         struct error error;
@@ -46,10 +47,11 @@ void diagnostics_open(struct diagnostics *d, const char *folder)
     d->saved = d->text.length;
 }
 
-void diagnostics_add(struct diagnostics *d, int64_t step, double time, const struct statistics *s)
+void diagnostics_add(struct diagnostics *d, int64_t step, double time, const struct statistics *s,
+                     const char *more_columns)
 {
-    char *row = text_format("%" PRId64 ",%.17g,%.17g,%.17g,%.17g,%.17g\n", step, time, s->min,
-                            s->max, s->mean, s->total);
+    char *row = text_format("%" PRId64 ",%.17g,%.17g,%.17g,%.17g,%.17g%s\n", step, time, s->min,
+                            s->max, s->mean, s->total, more_columns);
     if (step > d->last_step) {
         keep_rows(d, row, step, step);
     } else {

@@ -1,11 +1,13 @@
 #include "run/identity.h"
 
 #include "io/checkpoint.h"
+#include "model/climate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define DATA_PREFIX "data."
+#define CO2_KEY "radiation.co2"
 
 static int data_index(const struct settings *settings, const char *key)
 {
@@ -25,10 +27,12 @@ char *identity_of(const struct model *model, struct error *error)
         if (!entry->identity)
             continue;
         const int data = data_index(model->settings, entry->key);
-        uint64_t sum = 0;
+        const bool table = strcmp(entry->key, CO2_KEY) == 0 && model->settings->co2.path;
+        const bool read = data >= 0 || table;
+        uint64_t sum = table ? climate_fingerprint(model->climate) : 0;
         ok = data < 0 || model_fingerprint(model, data, &sum, error);
-        text_add(&text, "%s = %s%s%s\n", entry->key, entry->identity, data < 0 ? "" : " checksum ",
-                 data < 0 ? "" : checksum_text(sum).chars);
+        text_add(&text, "%s = %s%s%s\n", entry->key, entry->identity, read ? " checksum " : "",
+                 read ? checksum_text(sum).chars : "");
     }
     settings_list_free(entries);
     if (ok)
@@ -47,21 +51,6 @@ char *settings_lines(const struct settings *settings)
     return text_take(&text);
 }
 
-static const char *next_line(const char *line)
-{
-    line += strcspn(line, "\n");
-    return *line ? line + 1 : line;
-}
-
-char *lines_value(const char *lines, const char *key)
-{
-    const size_t length = strlen(key);
-    for (const char *line = lines; *line; line = next_line(line))
-        if (strncmp(line, key, length) == 0 && strncmp(line + length, " = ", 3) == 0)
-            return text_format("%.*s", (int)strcspn(line + length + 3, "\n"), line + length + 3);
-    return NULL;
-}
-
 static bool key_matches(const struct settings *settings, const char *key, const char *now,
                         const char *before, struct error *error)
 {
@@ -69,9 +58,11 @@ static bool key_matches(const struct settings *settings, const char *key, const 
     char *was = lines_value(before, key);
     const bool same = is && was && strcmp(is, was) == 0;
     const int data = data_index(settings, key);
-    if (!same && data >= 0 && was)
-        error_write(error, "%s has changed: what it reads from %s is not what it was", key,
-                    settings->data[data].path);
+    const char *path = data >= 0                   ? settings->data[data].path
+                       : strcmp(key, CO2_KEY) == 0 ? settings->co2.path
+                                                   : NULL;
+    if (!same && path && was)
+        error_write(error, "%s has changed: what it reads from %s is not what it was", key, path);
     else if (!same)
         error_write(error, "%s has changed from '%.200s' to '%.200s'", key, was ? was : "",
                     is ? is : "");

@@ -12,9 +12,6 @@ char *identity_of(const struct model *model, struct error *error);
 bool identity_matches(const struct settings *settings, const char *now, const char *before,
                       const char *prefix, struct error *error);
 
-/* The value of a key in such lines, or NULL. */
-char *lines_value(const char *lines, const char *key);
-
 /* All resolved settings, as such lines. */
 char *settings_lines(const struct settings *settings);
 

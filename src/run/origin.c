@@ -33,8 +33,9 @@ static bool may_use_folder(const struct origin *origin, const struct settings *s
                          "the folder %s already holds results, such as %s; go on with "
                          "--restart, replace them with --overwrite, or choose another with --out",
                          folder, origin->found.names[0]);
-    for (int k = -2; k < settings->data_count; k++) {
-        const char *input = k == -2   ? settings->case_path
+    for (int k = -3; k < settings->data_count; k++) {
+        const char *input = k == -3   ? settings->co2.path
+                            : k == -2 ? settings->case_path
                             : k == -1 ? origin->request.branch_from
                                       : settings->data[k].path;
         if (is_among_results(origin, folder, input))
@@ -153,7 +154,7 @@ static bool resume(struct origin *origin, const struct plan *plan, double *state
                 "as under another maths library; going on",
                 origin->state_path);
     }
-    checkpoint_header_free(&header);
+    origin->header = header;
     return ok;
 }
 
@@ -305,6 +306,7 @@ void origin_free(struct origin *origin)
 {
     folder_unlock(&origin->lock);
     listing_free(&origin->found);
+    checkpoint_header_free(&origin->header);
     free(origin->identity);
     free(origin->state_path);
     free(origin->parent);

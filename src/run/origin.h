@@ -3,6 +3,7 @@
 #ifndef HALOCLINE_RUN_ORIGIN_H
 #define HALOCLINE_RUN_ORIGIN_H
 
+#include "io/checkpoint.h"
 #include "run/folder.h"
 #include "run/plan.h"
 
@@ -20,7 +21,8 @@ struct origin {
     char *identity;
     char *state_path; /* the checkpoint that the state came from; NULL for model.initial */
     bool resumed;     /* that checkpoint is the folder's own */
-    char *parent;     /* NULL unless the run is a branch */
+    struct checkpoint_header header; /* of that one */
+    char *parent;                    /* NULL unless the run is a branch */
     int64_t step;
     double dt; /* 0 unless the run keeps an earlier one */
     double start_seconds;

@@ -2,6 +2,7 @@
 #ifndef HALOCLINE_RUN_PLAN_H
 #define HALOCLINE_RUN_PLAN_H
 
+#include "grid/band.h"
 #include "model/survey.h"
 #include "solver/explicit.h"
 
@@ -32,10 +33,12 @@ struct plan {
     bool tuned;                /* it has chosen */
     int64_t deepest;           /* the most that `op` allows */
     struct tile_operator op;   /* laid out, not allocated */
+    struct band band;          /* in its place, if settings_in_bands */
     int spare_host_tiles;      /* that the caller will allocate; set before plan_make */
     double device_bytes, host_bytes;
 
-    double dt;
+    double dt;            /* 0 for the steady scheme, which has one step */
+    double start_seconds; /* from the start of time.start_year to step 0 */
     int64_t steps;
 };
 
@@ -45,8 +48,19 @@ bool plan_read_case(struct plan *plan, const char *path, const char *const *over
 /* `ranks` is 0 for this launch, or the number on another machine. */
 bool plan_make(struct plan *plan, int64_t ranks, struct error *error);
 /* `kept_dt` is the step of the run that is continued, or 0. */
-bool plan_time(struct plan *plan, double kept_dt, struct error *error);
+bool plan_time(struct plan *plan, double kept_dt, double start_seconds, struct error *error);
 void plan_free(struct plan *plan);
+
+static inline double plan_seconds(const struct plan *plan, int64_t step)
+{
+    return plan->start_seconds + (double)step * plan->dt;
+}
+
+static inline const char *plan_form(const struct plan *plan)
+{
+    return settings_in_bands(&plan->settings) ? "bands"
+                                              : stencil_form_names[plan->survey.kind.form];
+}
 
 /* The depth nearest to `wanted` that the tiles allow, with a notice about `key` if it is less. */
 int64_t plan_fit_depth(const struct plan *plan, int64_t wanted, const char *key);

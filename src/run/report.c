@@ -1,9 +1,24 @@
 #include "run/report.h"
 
 #include "base/world.h"
+#include "model/climate.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+static void print_co2(const struct plan *plan)
+{
+    const struct climate *climate = plan->model.climate;
+    const double from = plan_seconds(plan, 0);
+    const double to = plan_seconds(plan, plan->steps);
+    if (!climate_co2_path(climate))
+        printf("co2      %g ppm, which lowers A by %.4g W/m2\n", climate_co2(climate, from),
+               climate_forcing(climate, from));
+    else
+        printf("co2      from %g to %g ppm, which lowers A by %.4g to %.4g W/m2\n",
+               climate_co2(climate, from), climate_co2(climate, to), climate_forcing(climate, from),
+               climate_forcing(climate, to));
+}
 
 void report_print_plan(const struct plan *plan)
 {
@@ -13,9 +28,16 @@ void report_print_plan(const struct plan *plan)
            grid->cells[AXIS_Y], grid->geometry == GEOMETRY_SPHERE ? "sphere" : "plane");
     if (plan->survey.kind.masked && !plan->survey.sampled)
         printf(", %" PRId64 " in use", plan->survey.cells_in_use);
-    printf("\ntime     %s in %" PRId64 " steps of %s\n",
-           duration_text((double)plan->steps * plan->dt).chars, plan->steps,
-           duration_text(plan->dt).chars);
+    if (plan->settings.scheme == SCHEME_STEADY)
+        printf("\ntime     the steady state\n");
+    else
+        printf("\ntime     %s%s in %" PRId64 " %ssteps of %s\n",
+               plan->settings.steady_within > 0.0 ? "at most " : "",
+               duration_text((double)plan->steps * plan->dt).chars, plan->steps,
+               plan->settings.scheme == SCHEME_IMPLICIT ? "implicit " : "",
+               duration_text(plan->dt).chars);
+    if (plan->model.climate)
+        print_co2(plan);
 
     printf("device   %s", device_names[plan->device_kind]);
     if (plan->device)
@@ -47,7 +69,7 @@ struct json report_start_json(const struct plan *plan)
     }
     json_pair(&json, "layout", plan->model.layout);
     json_integer(&json, "depth", plan->stepping.depth);
-    json_string(&json, "form", stencil_form_names[plan->survey.kind.form]);
+    json_string(&json, "form", plan_form(plan));
     json_integer(&json, "nx", plan->model.grid->cells[AXIS_X]);
     json_integer(&json, "ny", plan->model.grid->cells[AXIS_Y]);
     json_integer(&json, "steps", plan->steps);

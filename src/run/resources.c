@@ -2,6 +2,8 @@
 
 #include "base/system.h"
 #include "base/world.h"
+#include "run/equilibrium.h"
+#include "run/view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -138,21 +140,45 @@ static bool fits(double needed, double available, const char *what, int ranks, s
         bytes_text(needed).chars, what, ranks, ranks == 1 ? "" : "s", bytes_text(available).chars);
 }
 
-bool resources_check_memory(struct plan *plan, struct error *error)
+/* Of the arrays on the device. Adds to the tiles that the host holds for output. */
+static double band_arrays(const struct plan *plan, int *host_tiles)
+{
+    int sums = 0;
+    int fields = 0;
+    view_arrays(&plan->settings, &sums, &fields);
+    sums += plan->settings.steady_within > 0.0 ? EQUILIBRIUM_ARRAYS : 0;
+    *host_tiles += fields + 1; /* and one in passing: sums for a checkpoint, or a flood's list */
+    return band_bytes(&plan->band) + implicit_bytes(&plan->band) +
+           sums * plan->band.term[BAND_MASS].bytes;
+}
+
+static void count_memory(struct plan *plan)
 {
     const struct halo_mode *mode = plan->stepping.mode;
     const int buffer_count = mode->wraps_on_device                     ? 0
                              : mode->opens_peers || mode == &halo_auto ? 3
                                                                        : 2;
-    const double buffers = buffer_count * exchange_buffer_bytes(&plan->tile, plan->deepest);
+    const bool in_bands = settings_in_bands(&plan->settings);
+    const double buffers =
+        buffer_count * (in_bands ? log2(2.0 * (double)plan->model.grid->cells[AXIS_Y]) *
+                                       exchange_buffer_bytes(&plan->band.tile, 1)
+                                 : exchange_buffer_bytes(&plan->tile, plan->deepest));
+    int host_tiles = 1 + plan->spare_host_tiles;
+    const double arrays = in_bands ? band_arrays(plan, &host_tiles)
+                                   : 2.0 * array_plan(plan->op.extent, sizeof(double)).bytes +
+                                         operator_bytes(&plan->op);
     const bool on_host = plan->device_kind == DEVICE_CPU;
-    plan->device_bytes = 2.0 * array_plan(plan->op.extent, sizeof(double)).bytes +
-                         operator_bytes(&plan->op) + buffers;
-    plan->host_bytes = (double)box_cells(plan->tile.cells) *
-                           (8.0 * (1 + plan->spare_host_tiles) + plan->op.kind.masked) +
-                       (on_host ? plan->device_bytes : buffers);
-    if (on_host)
-        plan->device_bytes = 0.0;
+    plan->device_bytes = on_host ? 0.0 : ceil(arrays + buffers);
+    plan->host_bytes =
+        (double)box_cells(plan->tile.cells) * (8.0 * host_tiles + plan->survey.kind.masked) +
+        ceil(buffers) + (on_host ? arrays : 0.0);
+}
+
+bool resources_check_memory(struct plan *plan, struct error *error)
+{
+    const struct halo_mode *mode = plan->stepping.mode;
+    const bool on_host = plan->device_kind == DEVICE_CPU;
+    count_memory(plan);
     if (!plan->device)
         return true;
 

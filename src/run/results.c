@@ -16,23 +16,38 @@ void results_open(struct results *results, struct state *state, const struct ori
                                 .origin = origin,
                                 .settings = settings_lines(settings),
                                 .checkpoint_step = origin->resumed ? origin->step : -1};
+    view_open(&results->view, state, origin);
+    equilibrium_open(&results->equilibrium, state, origin);
     snapshot_writer_open(&results->snapshots, state);
 }
 
-void results_snapshot(struct results *results)
+static bool has_snapshot(const struct state *state)
+{
+    char *path = folder_series_path(state->plan->settings.directory, SERIES_SNAPSHOT, state->step);
+    const bool found = world_any(world_rank() == 0 && file_exists(path));
+    free(path);
+    return found;
+}
+
+void results_snapshot(struct results *results, bool scheduled)
 {
     const struct state *state = results->state;
     const struct plan *plan = state->plan;
-    const struct snapshot snapshot = {.grid = plan->model.grid,
-                                      .variable = plan->settings.variable,
-                                      .units = plan->model.units,
-                                      .parent = results->origin->parent,
-                                      .settings = results->settings,
-                                      .step = state->step,
-                                      .start_year = plan->settings.start_year,
-                                      .seconds = (double)state->step * plan->dt,
-                                      .start_seconds = results->origin->start_seconds};
-    snapshot_writer_begin(&results->snapshots, &snapshot);
+    /* The average that ended here was written before the checkpoint that the run goes on from. */
+    if (state->step > 0 && view_is_empty(&results->view) && has_snapshot(state))
+        return;
+    struct snapshot snapshot = {.grid = plan->model.grid,
+                                .variable = plan->settings.variable,
+                                .units = plan->model.units,
+                                .parent = results->origin->parent,
+                                .settings = results->settings,
+                                .step = state->step,
+                                .start_year = plan->settings.start_year,
+                                .seconds = (double)state->step * plan->dt,
+                                .start_seconds = results->origin->start_seconds};
+    snapshot_writer_begin(&results->snapshots, &results->view, &snapshot);
+    if (scheduled)
+        view_begin_average(&results->view);
 }
 
 void results_checkpoint(struct results *results)
@@ -44,6 +59,10 @@ void results_checkpoint(struct results *results)
         return;
     snapshot_writer_wait(&results->snapshots);
     state_fetch(state);
+    struct carried carried = {.state = state};
+    view_carry(&results->view, &carried);
+    equilibrium_carry(&results->equilibrium, &carried);
+    char *numbers = carried_numbers(&carried);
     struct label fields = checksum_text(plan->survey.checksum);
     const struct checkpoint_header header = {
         .integer = {[CHECKPOINT_NX] = plan->model.grid->cells[AXIS_X],
@@ -57,14 +76,33 @@ void results_checkpoint(struct results *results)
                  [CHECKPOINT_IDENTITY] = origin->identity,
                  [CHECKPOINT_PARENT] = origin->parent ? origin->parent : "",
                  [CHECKPOINT_FIELDS_CHECKSUM] = fields.chars,
-                 [CHECKPOINT_STATE_CHECKSUM] = state->statistics.checksum.chars},
+                 [CHECKPOINT_STATE_CHECKSUM] = state->statistics.checksum.chars,
+                 [CHECKPOINT_NUMBERS_CARRIED] = numbers},
     };
     char *path = folder_series_path(plan->settings.directory, SERIES_CHECKPOINT, state->step);
-    checkpoint_write(path, &header, plan->tile.cells, state->host);
+    checkpoint_write(path, header, plan->tile.cells, state->host, carried_arrays(&carried));
+    free(numbers);
     free(path);
     results->checkpoint_step = state->step;
     if (world_rank() == 0)
         folder_prune(plan->settings.directory, state->step, plan->settings.keep);
+}
+
+static void add_solver(struct json *json, const struct results *results)
+{
+    const struct state *state = results->state;
+    const struct settings *settings = &state->plan->settings;
+    if (settings->scheme != SCHEME_EXPLICIT) {
+        const struct iterations iterations = implicit_iterations(state->solver);
+        json_open(json, "iterations", '{');
+        json_number(json, "mean", (double)iterations.total / (double)max64(1, iterations.solves));
+        json_integer(json, "max", iterations.most);
+        json_close(json, '}');
+    }
+    if (settings->steady_within > 0.0) {
+        json_boolean(json, "steady", results->equilibrium.drift <= settings->steady_within);
+        json_number(json, "drift", results->equilibrium.drift);
+    }
 }
 
 static void write_summary(const struct results *results, struct timings slowest, double rate)
@@ -80,6 +118,7 @@ static void write_summary(const struct results *results, struct timings slowest,
     json_number(&json, "total", statistics->total);
     json_string(&json, "checksum", statistics->checksum.chars);
     json_number(&json, "cell_updates_per_second", rate);
+    add_solver(&json, results);
     json_string(&json, "snapshots",
                 plan->settings.output_every.kind == SPAN_NEVER ? NULL
                 : results->snapshots.in_background             ? "background"
@@ -128,4 +167,7 @@ void results_close(struct results *results)
 {
     free(results->settings);
     snapshot_writer_close(&results->snapshots);
+    equilibrium_close(&results->equilibrium);
+    view_close(&results->view);
+    results->state->sums = NULL;
 }

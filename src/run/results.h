@@ -2,14 +2,16 @@
 #ifndef HALOCLINE_RUN_RESULTS_H
 #define HALOCLINE_RUN_RESULTS_H
 
-#include "run/origin.h"
+#include "run/equilibrium.h"
 #include "run/snapshot_writer.h"
 
-/* Borrows the state and the origin. */
+/* Borrows the state and the origin. The state points into it, so it must not be moved. */
 struct results {
     struct state *state;
     const struct origin *origin;
     char *settings;
+    struct view view;
+    struct equilibrium equilibrium;
     struct snapshot_writer snapshots;
     int64_t checkpoint_step; /* of the newest; -1 for none */
 };
@@ -23,8 +25,9 @@ struct timings {
 void results_open(struct results *results, struct state *state, const struct origin *origin);
 
 /* Both leave a file alone that the run already has for this step. A snapshot is only begun here,
- * and `snapshots` sees it through; a checkpoint waits for it, and is whole on return. */
-void results_snapshot(struct results *results);
+ * and `snapshots` sees it through; a checkpoint waits for it, and is whole on return. An average
+ * goes on through a snapshot that is not `scheduled`, so that a longer run finds it whole. */
+void results_snapshot(struct results *results, bool scheduled);
 void results_checkpoint(struct results *results);
 
 /* Writes the links and summary.json, and returns the cell updates per second. */

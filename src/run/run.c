@@ -43,7 +43,9 @@ static void count_output(struct loop *loop, double seconds, bool last)
 /* The snapshot comes first: a run that is killed in between then still has it after a restart. */
 static void write_what_is_due(struct loop *loop)
 {
-    const struct plan *plan = loop->state->plan;
+    struct plan *plan = loop->state->plan;
+    if (equilibrium_look(&loop->results.equilibrium))
+        plan->steps = loop->state->step;
     const struct span snapshots = plan->settings.output_every;
     const struct span checkpoints = plan->settings.checkpoint_every;
     const int64_t step = loop->state->step;
@@ -51,8 +53,9 @@ static void write_what_is_due(struct loop *loop)
     const double began = clock_seconds();
 
     snapshot_writer_progress(&loop->results.snapshots);
-    if (snapshots.kind != SPAN_NEVER && (step == 0 || last || is_due(snapshots, plan->dt, step)))
-        results_snapshot(&loop->results);
+    const bool scheduled = step == 0 || is_due(snapshots, plan->dt, step);
+    if (snapshots.kind != SPAN_NEVER && (scheduled || last))
+        results_snapshot(&loop->results, scheduled);
     const bool overdue = checkpoints.kind == SPAN_WALL && step > loop->results.origin->step &&
                          world_any(began - loop->last_checkpoint >= checkpoints.seconds);
     if (checkpoints.kind != SPAN_NEVER &&
@@ -72,8 +75,9 @@ static void take_stride(struct loop *loop)
     const struct plan *plan = loop->state->plan;
     const int64_t step = loop->state->step;
     const int64_t stop =
-        min64(plan->steps, min64(schedule_next(plan->settings.output_every, plan->dt, step),
-                                 schedule_next(plan->settings.checkpoint_every, plan->dt, step)));
+        min64(min64(plan->steps, equilibrium_next(&loop->results.equilibrium)),
+              min64(schedule_next(plan->settings.output_every, plan->dt, step),
+                    schedule_next(plan->settings.checkpoint_every, plan->dt, step)));
     const int64_t steps = min64(stop - step, round_up((int64_t)loop->stride, plan->stepping.depth));
 
     const double began = clock_seconds();
@@ -81,6 +85,21 @@ static void take_stride(struct loop *loop)
     const double slowest = world_max(clock_seconds() - began);
     loop->timings.stepping += clock_seconds() - began;
     loop->stride = fmax(1.0, (double)steps * fmin(16.0, STRIDE_SECONDS / slowest));
+}
+
+static void tell_of_equilibrium(const struct equilibrium *equilibrium, bool talk)
+{
+    const double within = equilibrium->state->plan->settings.steady_within;
+    if (within == 0.0)
+        return;
+    if (isinf(equilibrium->drift))
+        notice("warning: time.end came before two whole years, which time.steady_within needs");
+    else if (equilibrium->drift > within)
+        notice("warning: not yet steady at time.end: an annual mean still moved by %.3g in a year",
+               equilibrium->drift);
+    else if (talk)
+        printf("steady   no annual mean moved by more than %.3g in the last year\n",
+               equilibrium->drift);
 }
 
 static void time_loop(struct state *state, const struct origin *origin, bool quiet, double launched)
@@ -103,11 +122,13 @@ static void time_loop(struct state *state, const struct origin *origin, bool qui
     while (state->step < plan->steps) {
         take_stride(&loop);
         write_what_is_due(&loop);
+        progress.last_step = plan->steps;
         progress_show(&progress, state->step);
     }
 
     loop.timings.total = clock_seconds() - launched;
     const double rate = results_finish(&loop.results, loop.timings);
+    tell_of_equilibrium(&loop.results.equilibrium, talk);
     results_close(&loop.results);
     if (talk)
         printf("finished in %s, at %.3g cell updates a second; mean %.9g, from %.6g to %.6g\n"
@@ -139,7 +160,8 @@ bool run_case(const struct run_request *request, struct error *error)
     if (ok) {
         struct state state;
         state_create(&state, &plan);
-        ok = origin_load(&origin, &plan, state.host, error) && plan_time(&plan, origin.dt, error) &&
+        ok = origin_load(&origin, &plan, state.host, error) &&
+             plan_time(&plan, origin.dt, origin.start_seconds, error) &&
              ends_later(&plan, &origin, error) &&
              state_start(&state, origin.state_path, origin.step, error) &&
              origin_claim_folder(&origin, &plan, error);

@@ -50,7 +50,7 @@ void snapshot_writer_open(struct snapshot_writer *w, struct state *state)
                                   .in_background = settings->output_every.kind != SPAN_NEVER &&
                                                    may_write_in_background(state->plan)};
     if (world_rank() == 0)
-        diagnostics_open(&w->diagnostics, settings->directory);
+        diagnostics_open(&w->diagnostics, settings->directory, view_titles(state->plan));
 }
 
 static bool fill(struct snapshot_writer *w, struct error *error)
@@ -104,16 +104,17 @@ static void next_stage(struct snapshot_writer *w)
     w->stage = SNAPSHOT_PUBLISHING;
     if (world_rank() == 0) {
         diagnostics_add(&w->diagnostics, w->step, (double)w->step * w->state->plan->dt,
-                        &w->state->statistics);
+                        &w->state->statistics, w->columns);
         worker_start(&w->worker, publish, w);
     }
 }
 
-void snapshot_writer_begin(struct snapshot_writer *w, const struct snapshot *snapshot)
+void snapshot_writer_begin(struct snapshot_writer *w, struct view *view, struct snapshot *snapshot)
 {
     const struct plan *plan = w->state->plan;
     snapshot_writer_wait(w);
-    state_copy_to_host(w->state);
+    free(w->columns);
+    w->columns = view_take(view, snapshot);
 
     free(w->path);
     w->step = snapshot->step;
@@ -125,6 +126,8 @@ void snapshot_writer_begin(struct snapshot_writer *w, const struct snapshot *sna
                                          .grid = snapshot->grid,
                                          .tile = plan->tile.cells,
                                          .values = w->state->host};
+    for (int k = 0; k < snapshot->field_count; k++)
+        w->part.fields[k] = snapshot->fields[k].values;
     w->stage = SNAPSHOT_FILLING;
     if (w->in_background) {
         worker_start(&w->worker, tally_and_fill, w);
@@ -152,5 +155,6 @@ void snapshot_writer_wait(struct snapshot_writer *w)
 void snapshot_writer_close(struct snapshot_writer *w)
 {
     free(w->path);
+    free(w->columns);
     diagnostics_close(&w->diagnostics);
 }

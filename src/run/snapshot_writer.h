@@ -8,6 +8,7 @@
 
 #include "io/snapshot_fill.h"
 #include "run/diagnostics.h"
+#include "run/view.h"
 #include "run/worker.h"
 
 enum snapshot_stage { SNAPSHOT_IDLE, SNAPSHOT_FILLING, SNAPSHOT_PUBLISHING };
@@ -22,7 +23,7 @@ struct snapshot_writer {
 
     enum snapshot_stage stage;
     int64_t step;
-    char *path;
+    char *path, *columns;
     bool is_new; /* else the folder has the file from before a restart, and keeps it */
     struct snapshot_part part;
 };
@@ -31,8 +32,9 @@ struct snapshot_writer {
 bool snapshot_writer_check_environment(struct error *error);
 
 void snapshot_writer_open(struct snapshot_writer *writer, struct state *state);
-/* First waits for the snapshot before. */
-void snapshot_writer_begin(struct snapshot_writer *writer, const struct snapshot *snapshot);
+/* First waits for the snapshot before. The view completes `snapshot`. */
+void snapshot_writer_begin(struct snapshot_writer *writer, struct view *view,
+                           struct snapshot *snapshot);
 /* Both end the run if the snapshot failed. The first never waits for the disk. */
 void snapshot_writer_progress(struct snapshot_writer *writer);
 void snapshot_writer_wait(struct snapshot_writer *writer);

@@ -3,24 +3,26 @@
 #include "base/system.h"
 #include "base/world.h"
 #include "io/checkpoint.h"
-#include "model/assemble.h"
+#include "run/engine.h"
 #include "run/tune.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#define BAND_CELLS (INT64_C(1) << 22)
+#define BAND_CELLS (INT64_C(1) << 20)
 
 void state_create(struct state *state, struct plan *plan)
 {
     const size_t cells = (size_t)box_cells(plan->tile.cells);
     const int every = plan->settings.output_every.kind;
     /* Pinning shortens every copy, but is only worth its own time if there will be many. */
-    *state = (struct state){.plan = plan,
-                            .host_step = -1,
-                            .host_is_pinned = plan->device_kind != DEVICE_CPU &&
-                                              (every == SPAN_STEPS || every == SPAN_TIME)};
+    *state =
+        (struct state){.plan = plan,
+                       .engine = settings_in_bands(&plan->settings) ? &engine_bands : &engine_tiles,
+                       .host_step = -1,
+                       .host_is_pinned = plan->device_kind != DEVICE_CPU &&
+                                         (every == SPAN_STEPS || every == SPAN_TIME)};
     state->host = state->host_is_pinned ? plan->device->ops->allocate(plan->device, MEMORY_PINNED,
                                                                       cells * sizeof(double))
                                         : allocate(cells, sizeof(double));
@@ -47,7 +49,7 @@ static bool adopt_loaded(struct state *state, const char *path, struct error *er
     for (int64_t j = 0; j < own.y1; j++)
         for (int64_t i = 0; i < own.x1; i++) {
             const int64_t k = box_index(own, i, j);
-            const bool in_use = !plan->op.in_use || plan->op.in_use[k];
+            const bool in_use = !state->in_use || state->in_use[k];
             if (in_use == (bool)isnan(state->host[k]))
                 first = min64(first, global_index(plan, i, j));
             if (!in_use)
@@ -61,65 +63,98 @@ static bool adopt_loaded(struct state *state, const char *path, struct error *er
                      path, place_of(plan, first).chars);
 }
 
-static void keep_row_gain(struct state *state)
-{
-    const struct plan *plan = state->plan;
-    const struct array *gain = &plan->op.term[TERM_GAIN];
-    const struct box rows = {0, 2, 0, box_height(plan->tile.cells)};
-    state->row_gain = allocate((size_t)box_cells(rows), sizeof(double));
-    array_download(gain, plan->device, state->stream, rows, state->row_gain);
-    array_prefetch(gain, plan->device, state->stream, false);
-}
-
 bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error)
 {
     struct plan *plan = state->plan;
-    struct device *device = plan->device;
     state->step = step;
-    state->stream = device->ops->stream_create(device, false);
-    operator_allocate(&plan->op, device, state->stream, plan->stepping.memory);
-    const struct assembly job = {.model = &plan->model,
-                                 .survey = &plan->survey,
-                                 .tile = &plan->tile,
-                                 .dt = plan->dt,
-                                 .device = device,
-                                 .stream = state->stream,
-                                 .op = &plan->op,
-                                 .initial = loaded_from ? NULL : state->host};
-    if (!error_agree(assemble(&job, error), error) ||
-        (loaded_from && !adopt_loaded(state, loaded_from, error)))
-        return false;
-
-    if (!plan->op.kind.by_cell[TERM_GAIN])
-        keep_row_gain(state);
+    state->stream = plan->device->ops->stream_create(plan->device, false);
     struct stepping how = plan->stepping;
     const bool tunes = how.mode == &halo_auto;
     if (tunes)
         how.mode = halo_default_mode(plan->device_kind);
-    state->stepper = stepper_create(device, &plan->op, &plan->tile, how);
+    if (!state->engine->start(state, how, loaded_from ? NULL : state->host, error) ||
+        (loaded_from && !adopt_loaded(state, loaded_from, error)))
+        return false;
     if (tunes) {
         state_upload(state, state->host); /* real values, since zeros run faster */
-        plan_adopt(plan, tune(state->stepper, plan, plan->auto_depths));
+        plan_adopt(plan, tune(state, plan->auto_depths));
         plan->tuned = true;
-        stepper_change(state->stepper, plan->stepping);
+        state_change(state, plan->stepping);
     }
     state_upload(state, state->host);
     return true;
 }
 
-void state_upload(struct state *state, const double *tile)
+void state_allocate(struct state *state, struct array *array)
+{
+    const struct plan *plan = state->plan;
+    *array = band_array(box_width(plan->tile.cells), box_height(plan->tile.cells));
+    array_allocate(array, plan->device, state->stream, plan->stepping.memory);
+    plan->device->ops->synchronize(plan->device);
+}
+
+void state_clear(struct state *state, const struct array *array)
 {
     struct device *device = state->plan->device;
-    const struct array *array = stepper_state(state->stepper);
+    device->ops->clear(device, state->stream, array->memory, (size_t)array->bytes);
+    device->ops->synchronize(device);
+}
+
+void state_put(struct state *state, const struct array *array, const double *tile)
+{
+    struct device *device = state->plan->device;
     array_upload(array, device, state->stream, tile_extent(&state->plan->tile, 0), tile);
     array_prefetch(array, device, state->stream, false);
     device->ops->synchronize(device);
 }
 
+void state_get(struct state *state, const struct array *array, double *tile)
+{
+    struct device *device = state->plan->device;
+    const double began = clock_seconds();
+    /* No kernel on any stream may still be writing what goes into a file. */
+    device->ops->synchronize(device);
+    array_prefetch(array, device, state->stream, true);
+    array_download(array, device, state->stream, tile_extent(&state->plan->tile, 0), tile);
+    array_prefetch(array, device, state->stream, false);
+    device->ops->synchronize(device);
+    state->copy_seconds += clock_seconds() - began;
+}
+
+void state_upload(struct state *state, const double *tile)
+{
+    state_put(state, state->engine->array(state), tile);
+}
+
 void state_advance(struct state *state, int64_t steps)
 {
-    stepper_advance(state->stepper, steps);
+    state->engine->advance(state, steps);
     state->step += steps;
+}
+
+void state_change(struct state *state, struct stepping how)
+{
+    state->engine->change(state, how);
+}
+
+double state_rehearse(struct state *state, int64_t steps, enum step_parts parts,
+                      struct phase_clock *clock)
+{
+    return state->engine->rehearse(state, steps, parts, clock);
+}
+
+double state_area(const struct state *state)
+{
+    const struct box own = tile_extent(&state->plan->tile, 0);
+    struct exact_sum area = {0};
+    for (int64_t j = 0; j < own.y1; j++) {
+        int64_t count = own.x1;
+        for (int64_t i = 0; state->in_use && i < own.x1; i++)
+            count -= !state->in_use[box_index(own, i, j)];
+        exact_sum_add_copies(&area, state->areas[j], count);
+    }
+    exact_sum_over_ranks(&area);
+    return exact_sum_value(&area);
 }
 
 static struct tally_row row_of(const struct state *state, int64_t j)
@@ -127,7 +162,7 @@ static struct tally_row row_of(const struct state *state, int64_t j)
     const struct plan *plan = state->plan;
     const int64_t width = box_width(plan->tile.cells);
     return (struct tally_row){.values = state->host + j * width,
-                              .in_use = plan->op.in_use ? plan->op.in_use + j * width : NULL,
+                              .in_use = state->in_use ? state->in_use + j * width : NULL,
                               .count = width,
                               .first = global_index(plan, 0, j),
                               .area = grid_area(plan->model.grid, plan->tile.cells.y0 + j),
@@ -146,7 +181,7 @@ static void tally_band(struct state *state, struct box band, const double *gain,
         for (int64_t j = band.y0; j < band.y1; j++) {
             const struct tally_row row = row_of(state, j);
             if (gain)
-                tally_add_heat(&part, &row, state->plan->dt, gain + box_index(band, 0, j));
+                tally_add_heat(&part, &row, state->heat_dt, gain + box_index(band, 0, j));
             else
                 tally_add_row(&part, &row);
         }
@@ -172,33 +207,34 @@ static void tally_heat_by_cell(struct state *state)
     double *gain = allocate((size_t)(own.x1 * rows), sizeof(double));
     for (int64_t b = 0; b < box_blocks(own, own.x1, rows); b++) {
         const struct box band = box_block(own, own.x1, rows, b);
-        download(state, &plan->op.term[TERM_GAIN], band, gain);
+        download(state, state->heat, band, gain);
         tally_band(state, band, gain, world_threads());
     }
     free(gain);
-    array_prefetch(&plan->op.term[TERM_GAIN], plan->device, state->stream, false);
+    array_prefetch(state->heat, plan->device, state->stream, false);
     plan->device->ops->synchronize(plan->device);
 }
 
-void state_copy_to_host(struct state *state)
+static void copy_array_to_host(struct state *state, const struct array *array, double steps)
 {
-    const struct plan *plan = state->plan;
-    struct device *device = plan->device;
-    const struct array *array = stepper_state(state->stepper);
-    const double began = clock_seconds();
-
-    /* No kernel on any stream may still be writing what goes into a file. */
-    device->ops->synchronize(device);
-    array_prefetch(array, device, state->stream, true);
-    array_download(array, device, state->stream, tile_extent(&plan->tile, 0), state->host);
-    array_prefetch(array, device, state->stream, false);
-    device->ops->synchronize(device);
-    state->copy_seconds += clock_seconds() - began;
-
+    state_get(state, array, state->host);
+    for (int64_t k = 0; steps > 0.0 && k < box_cells(state->plan->tile.cells); k++)
+        state->host[k] /= steps;
+    state->host_is_mean = steps > 0.0;
     state->host_step = -1;
     state->tally = tally_empty();
     if (!state->row_gain)
         tally_heat_by_cell(state);
+}
+
+void state_copy_to_host(struct state *state)
+{
+    copy_array_to_host(state, state->engine->array(state), 0.0);
+}
+
+void state_copy_mean_to_host(struct state *state, const struct array *sum, double steps)
+{
+    copy_array_to_host(state, sum, steps);
 }
 
 void state_tally(struct state *state, int threads)
@@ -222,7 +258,7 @@ bool state_conclude(struct state *state, int64_t copied_step, struct error *erro
                                                     exact_sum_value(&tally->area),
                                             .total = exact_sum_value(&tally->heat),
                                             .checksum = checksum_text(tally->checksum)};
-    state->host_step = copied_step;
+    state->host_step = state->host_is_mean ? -1 : copied_step;
     return true;
 }
 
@@ -240,9 +276,7 @@ void state_fetch(struct state *state)
 void state_destroy(struct state *state)
 {
     struct plan *plan = state->plan;
-    if (state->stepper)
-        stepper_destroy(state->stepper);
-    operator_release(&plan->op, plan->device);
+    state->engine->stop(state);
     if (state->stream)
         plan->device->ops->stream_destroy(plan->device, state->stream);
     if (state->host_is_pinned)

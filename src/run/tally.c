@@ -106,6 +106,10 @@ void tally_add_row(struct tally *tally, const struct tally_row *row)
 WIDE_LOOPS static void compute_heat(const struct tally_row *piece, double dt, const double *gain,
                                     double *heat)
 {
+    for (int64_t k = 0; dt == 0.0 && k < piece->count; k++)
+        heat[k] = gain[k] * piece->values[k];
+    if (dt == 0.0)
+        return;
 #pragma omp simd
     for (int64_t k = 0; k < piece->count; k++)
         heat[k] = dt / gain[k] * piece->values[k];

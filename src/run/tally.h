@@ -24,7 +24,8 @@ struct tally tally_empty(void);
 
 /* Also puts the row into the form that files have: NaN where a cell is left out, and no -0. */
 void tally_add_row(struct tally *tally, const struct tally_row *row);
-/* For a capacity that varies along the row: C x area is dt / gain, as the scheme has it. */
+/* For a capacity that varies along the row: C x area is dt / gain, as the scheme has it. With a
+ * dt of 0, `gain` is C x area itself. */
 void tally_add_heat(struct tally *tally, const struct tally_row *row, double dt,
                     const double *gain);
 

@@ -21,18 +21,18 @@ struct spread spread_of(double *values, int64_t count)
                            values[count - 1]};
 }
 
-double time_steps(struct stepper *stepper, int64_t steps, enum step_parts parts)
+double time_steps(struct state *state, int64_t steps, enum step_parts parts)
 {
     world_barrier();
     const double began = clock_seconds();
-    stepper_rehearse(stepper, steps, parts, NULL);
+    (void)state_rehearse(state, steps, parts, NULL);
     return world_max(clock_seconds() - began) / (double)steps;
 }
 
-double time_briefly(struct stepper *stepper, int64_t depth, double seconds)
+double time_briefly(struct state *state, int64_t depth, double seconds)
 {
-    stepper_advance(stepper, depth);
-    const double first = time_steps(stepper, depth, STEP_WHOLE);
+    (void)time_steps(state, depth, STEP_WHOLE);
+    const double first = time_steps(state, depth, STEP_WHOLE);
     const int64_t cycles = (int64_t)fmin(MOST_BRIEF_CYCLES, seconds / (first * (double)depth));
-    return cycles < 2 ? first : time_steps(stepper, cycles * depth, STEP_WHOLE);
+    return cycles < 2 ? first : time_steps(state, cycles * depth, STEP_WHOLE);
 }

@@ -24,19 +24,20 @@ static int fastest_first(const void *a, const void *b)
     return (difference > 0.0) - (difference < 0.0);
 }
 
-static void race(struct stepper *stepper, struct entrant *entrants, int count, int rounds)
+static void race(struct state *state, struct entrant *entrants, int count, int rounds)
 {
     for (int k = 0; count > 1 && k < rounds * count; k++) {
         struct entrant *entrant = &entrants[k % count];
-        stepper_change(stepper, entrant->how);
+        state_change(state, entrant->how);
         entrant->seconds =
-            fmin(entrant->seconds, time_briefly(stepper, entrant->how.depth, SECONDS_PER_TRY));
+            fmin(entrant->seconds, time_briefly(state, entrant->how.depth, SECONDS_PER_TRY));
     }
     qsort(entrants, (size_t)count, sizeof *entrants, fastest_first);
 }
 
-struct stepping tune(struct stepper *stepper, const struct plan *plan, struct depths depths)
+struct stepping tune(struct state *state, struct depths depths)
 {
+    const struct plan *plan = state->plan;
     const struct halo_site site = resources_site(plan);
     struct entrant heat[HALO_MODES];
     int modes = 0;
@@ -48,7 +49,7 @@ struct stepping tune(struct stepper *stepper, const struct plan *plan, struct de
         heat[modes].how.mode = halo_modes[m];
         heat[modes++].how.depth = depths.each[depths.count / 2];
     }
-    race(stepper, heat, modes, 1);
+    race(state, heat, modes, 1);
 
     struct entrant final[FINALISTS * MOST_AUTO_DEPTHS];
     int count = 0;
@@ -57,6 +58,6 @@ struct stepping tune(struct stepper *stepper, const struct plan *plan, struct de
             final[count] = (struct entrant){heat[m].how, INFINITY};
             final[count++].how.depth = depths.each[d];
         }
-    race(stepper, final, count, FINAL_ROUNDS);
+    race(state, final, count, FINAL_ROUNDS);
     return final[0].how;
 }

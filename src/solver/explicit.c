@@ -224,15 +224,17 @@ static void run_cycle(struct stepper *s, int64_t steps)
 
 void stepper_advance(struct stepper *s, int64_t steps)
 {
-    stepper_rehearse(s, steps, STEP_WHOLE, NULL);
+    (void)stepper_rehearse(s, steps, STEP_WHOLE, NULL);
 }
 
-void stepper_rehearse(struct stepper *s, int64_t steps, enum step_parts parts,
-                      struct phase_clock *clock)
+double stepper_rehearse(struct stepper *s, int64_t steps, enum step_parts parts,
+                        struct phase_clock *clock)
 {
     s->parts = parts;
     s->clock = clock;
     for (int64_t done = 0; done < steps; done += s->how.depth)
         run_cycle(s, min64(s->how.depth, steps - done));
     s->device->ops->synchronize(s->device);
+    const double cycles = s->exchange ? (double)ceil_div(steps, s->how.depth) : 0.0;
+    return cycles * exchange_buffer_bytes(&s->tile, s->how.depth);
 }

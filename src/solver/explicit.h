@@ -35,9 +35,10 @@ const struct array *stepper_state(const struct stepper *stepper);
 /* Collective. The device must be idle, and is so again on return, with no message in flight. */
 void stepper_advance(struct stepper *stepper, int64_t steps);
 
-/* The same, for measurements. Unless both parts are taken, the state is meaningless afterwards. */
+/* The same, for measurements. Unless both parts are taken, the state is meaningless afterwards.
+ * Returns the bytes that this rank sent. */
 enum step_parts { STEP_EXCHANGE = 1, STEP_KERNELS = 2, STEP_WHOLE = 3 };
-void stepper_rehearse(struct stepper *stepper, int64_t steps, enum step_parts parts,
-                      struct phase_clock *clock);
+double stepper_rehearse(struct stepper *stepper, int64_t steps, enum step_parts parts,
+                        struct phase_clock *clock);
 
 #endif
