@@ -48,6 +48,17 @@ def fitting_scale(values: Values) -> Scale:
     return Scale(Normalize(low, high), "viridis")
 
 
+def climate_scale(variable: str, values: Values) -> Scale:
+    """A quantity has the same colours in every picture of the energy balance."""
+    low, high = float(values.min()), float(values.max())
+    if high - low <= 1e-9 * abs(high):
+        return fitting_scale(np.array([high]))
+    if variable == "net_radiation":
+        return Scale(Normalize(-max(-low, high), max(-low, high)), "RdBu_r")
+    colours = {"albedo": "cividis", "insolation": "inferno"}.get(variable, "RdYlBu_r")
+    return Scale(Normalize(low, high), colours)
+
+
 def scales_for(first: Values, last: Values) -> tuple[Scale, Scale]:
     """One scale for both maps, unless it would flatten the pattern of either."""
     both = np.concatenate((first, last))

@@ -35,7 +35,8 @@ class Run:
     checksum: str | None  # None if the result is not finite
     step: Spread  # seconds, over the repeats
     phases: dict[str, Spread]  # seconds a step, over the ranks
-    hidden: float | None  # None if nothing was sent
+    hidden: float | None  # None if nothing was sent, or the solver is implicit
+    implicit: bool
 
     @property
     def name(self) -> str:
@@ -99,6 +100,7 @@ def read_run(entry: Entry) -> Run:
         step=read_spread(entry["seconds_per_step"]),
         phases={phase: read_spread(entry["phases"][phase], "mean", 0) for phase in PHASES},
         hidden=hidden.number(0, 1) if hidden else None,
+        implicit=entry["form"].text() == "bands",
     )
 
 

@@ -27,6 +27,11 @@ def setting_notes(comparison: Comparison) -> list[str]:
     ):
         if modes:
             notes.append(f"{words}: {', '.join(sorted(modes, key=legend_order))}.")
+    if any(run.implicit for run in comparison.runs):
+        notes.append(
+            "The solver is implicit: its kernels and its exchange cannot be timed apart, "
+            "so the share that is hidden is not known."
+        )
     return notes
 
 

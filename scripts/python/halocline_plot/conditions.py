@@ -15,6 +15,12 @@ class Conditions:
     warnings: list[str]
     repeat: int
 
+    @property
+    def statistic(self) -> str:
+        if self.repeat == 1:
+            return "a single repeat, so the noise is not known"
+        return f"the median of {self.repeat} repeats, with whiskers from the least to the most"
+
 
 def describe_hardware(machine: Entry) -> str:
     device = machine["device"].text()

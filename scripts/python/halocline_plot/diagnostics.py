@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,13 @@ from .messages import refuse
 from .snapshots import Values
 from .units import time_unit
 
+COLUMNS = ("time", "min", "max", "mean", "total")
 
-def read_diagnostics(path: Path) -> dict[str, Values]:
+
+def read_diagnostics(path: Path, names: Sequence[str] = COLUMNS) -> dict[str, Values]:
     """Each column by name; nothing if the run has written no row yet."""
     if not path.exists():
         return {}
-    names = ("time", "min", "max", "mean", "total")
     # A run that is under way may have written only a part of its last line.
     lines = path.read_text(encoding="utf-8", errors="replace").split("\n")[:-1]
     try:

@@ -1,19 +1,18 @@
-"""Lays out the picture of a snapshot, a difference or a run."""
+"""Lays out the picture of a snapshot, or of a run of diffusion."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from .colour_scales import Scale, centred_scale, fitting_scale, scales_for
+from .colour_scales import Scale, centred_scale, climate_scale, fitting_scale, scales_for
 from .diagnostics import draw_diagnostics, read_diagnostics
 from .maps import draw_map, map_ratio
-from .snapshots import Snapshot, read_last, read_snapshot, snapshots_in, subtract
-from .units import with_units
+from .snapshots import Snapshot, read_snapshot, subtract
+from .stamps import snapshots_in
 
 PANEL_WIDTH = 7.0  # inches
 
@@ -25,32 +24,22 @@ def new_figure(snapshot: Snapshot, rows: int, columns: int, title: str) -> Figur
     return figure
 
 
-def snapshot_figure(path: Path) -> Figure:
-    snapshot = read_snapshot(path)
+def snapshot_figure(path: Path, variable: str | None) -> Figure:
+    snapshot = read_snapshot(path, variable)
+    name, values = snapshot.variable, snapshot.in_use
+    scale = climate_scale(name, values) if snapshot.stamp.climate else fitting_scale(values)
     figure = new_figure(snapshot, 1, 1, str(path))
-    draw_map(figure.add_subplot(), snapshot, fitting_scale(snapshot.in_use), snapshot.variable)
+    draw_map(figure.add_subplot(), snapshot, scale, name)
     return figure
 
 
-def difference_figure(path: Path, other: Path) -> Figure:
-    first, second = read_last(path), read_last(other)
-    times = first.title if first.title == second.title else f"{first.title} minus {second.title}"
-    difference = subtract(first, second, times)
-    largest = "largest sampled difference" if difference.sampled else "largest difference"
-    title = f"{times}\n{largest} {np.abs(difference.in_use).max():.3g}"
-    difference = replace(difference, title=title)
-    figure = new_figure(difference, 1, 1, f"{path}\nminus {other}")
-    scale = centred_scale(difference.in_use)
-    draw_map(figure.add_subplot(), difference, scale, f"difference in {first.variable}")
-    return figure
-
-
-def maps_of_run(folder: Path) -> list[tuple[Snapshot, Scale, str]]:
+def maps_of_run(folder: Path, variable: str | None) -> list[tuple[Snapshot, Scale, str]]:
     paths = snapshots_in(folder)
-    last = read_snapshot(paths[-1])
-    if len(paths) == 1:
+    last = read_snapshot(paths[-1], variable)
+    # A steady state owes nothing to its first guess.
+    if len(paths) == 1 or last.stamp.steady:
         return [(last, fitting_scale(last.in_use), last.variable)]
-    first = read_snapshot(paths[0])
+    first = read_snapshot(paths[0], variable)
     first_scale, last_scale = scales_for(first.in_use, last.in_use)
     maps = [(first, first_scale, first.variable), (last, last_scale, last.variable)]
     # From a uniform start, the change would only repeat the last map.
@@ -60,10 +49,10 @@ def maps_of_run(folder: Path) -> list[tuple[Snapshot, Scale, str]]:
     return maps
 
 
-def run_figure(folder: Path) -> Figure:
-    maps = maps_of_run(folder)
-    table = read_diagnostics(folder / "diagnostics.csv")
+def run_figure(folder: Path, variable: str | None) -> Figure:
+    maps = maps_of_run(folder, variable)
     first = maps[0][0]
+    table = {} if first.stamp.steady else read_diagnostics(folder / "diagnostics.csv")
     rows = 1 if len(maps) + bool(table) <= 2 else 2
     columns = 1 if len(maps) + bool(table) == 1 else 2
     figure = new_figure(first, rows, columns, f"{folder}: {first.variable}")
@@ -74,5 +63,5 @@ def run_figure(folder: Path) -> Figure:
         halves = (grid[1, :] if len(maps) == 2 else grid[len(maps)]).subgridspec(2, 1)
         upper = figure.add_subplot(halves[0])
         lower = figure.add_subplot(halves[1], sharex=upper)
-        draw_diagnostics(upper, lower, table, with_units(first.variable, first.units))
+        draw_diagnostics(upper, lower, table, first.label)
     return figure

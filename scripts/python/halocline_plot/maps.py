@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter
 
 from .colour_scales import Scale
-from .snapshots import Snapshot
+from .snapshots import Snapshot, Values
 from .units import with_units
 
 LAND = "0.65"
@@ -28,13 +29,33 @@ def map_ratio(snapshot: Snapshot) -> float:
     return min(max(snapshot.shape_ratio, 0.25), 1.5)
 
 
-def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
-    values = snapshot.values
+def row_height(snapshot: Snapshot, width: float) -> float:
+    """For a map of about that width, with its title and ticks. Both are in inches."""
+    return min(max(width * map_ratio(snapshot), 2.0), 4.5) + 0.65
+
+
+def shown_values(snapshot: Snapshot, norm: Normalize) -> Values:
+    # Zero has no logarithm, and would be drawn as land.
+    return np.maximum(snapshot.values, norm.vmin) if isinstance(norm, LogNorm) else snapshot.values
+
+
+def map_title(snapshot: Snapshot) -> str:
+    nx, ny = snapshot.cells
+    return snapshot.title + (f"\nsampled from {nx} x {ny} cells" if snapshot.sampled else "")
+
+
+def add_colour_bar(axes: Axes, image: AxesImage, scale: Scale, label: str) -> None:
+    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.03, 1)), extend=scale.extend)
+    bar.set_label(label)
     if isinstance(scale.norm, LogNorm):
-        # Zero has no logarithm, and would be drawn as land.
-        values = np.maximum(values, scale.norm.vmin)
+        # The default labels are mathtext, which is turned off.
+        bar.ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.0e}"))
+        bar.minorticks_off()
+
+
+def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
     image = axes.imshow(
-        values,
+        shown_values(snapshot, scale.norm),
         origin="lower",
         extent=snapshot.extent,
         aspect=map_ratio(snapshot) / snapshot.shape_ratio,
@@ -42,17 +63,24 @@ def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> Non
         norm=scale.norm,
         cmap=scale.colours,
     )
-    nx, ny = snapshot.cells
-    note = f"\nsampled from {nx} x {ny} cells" if snapshot.sampled else ""
-    axes.set(facecolor=LAND, title=snapshot.title + note)
+    axes.set(facecolor=LAND, title=map_title(snapshot))
     axes.set(xlabel=snapshot.axis_labels[0], ylabel=snapshot.axis_labels[1])
     if snapshot.sphere:
         axes.locator_params(steps=[1, 1.5, 3, 6, 10], nbins=6)
         axes.xaxis.set_major_formatter(FuncFormatter(longitude_label))
         axes.yaxis.set_major_formatter(FuncFormatter(latitude_label))
-    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.03, 1)), extend=scale.extend)
-    bar.set_label(with_units(quantity, snapshot.units))
-    if isinstance(scale.norm, LogNorm):
-        # The default labels are mathtext, which is turned off.
-        bar.ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.0e}"))
-        bar.minorticks_off()
+    add_colour_bar(axes, image, scale, with_units(quantity, snapshot.units))
+
+
+def draw_small_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
+    """With the lettering of the charts beside it."""
+    draw_map(axes, snapshot, scale, quantity)
+    axes.set_title("")
+    axes.set_title(map_title(snapshot), loc="left", fontsize=10)
+    axes.tick_params(labelsize=8.5)
+
+
+def update_map(axes: Axes, snapshot: Snapshot) -> None:
+    (image,) = axes.images
+    image.set_data(shown_values(snapshot, image.norm))
+    axes.set_title(map_title(snapshot))

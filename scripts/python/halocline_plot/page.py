@@ -55,6 +55,12 @@ def heading(title: str, conditions: Conditions, alarms: Sequence[str] = ()) -> l
     ]
 
 
+def titled(title: str, lines: Sequence[str], caveats: Sequence[str]) -> list[Paragraph]:
+    """The heading of a run's picture."""
+    notes = [f"Note: {caveat}." for caveat in caveats]
+    return [Paragraph(title, 13, weight="bold"), *block(lines, size=10), *block(notes, WARNING)]
+
+
 def unavailable_notes(unavailable: Sequence[tuple[str, str]]) -> list[str]:
     """A line for each reason."""
     names = defaultdict(list)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from .climate_figure import climate_figure
 from .comparison import read_comparison
-from .map_figures import difference_figure, run_figure, snapshot_figure
+from .difference_figure import difference_figure
+from .map_figures import run_figure, snapshot_figure
 from .messages import notify, refuse
 from .records import read_record
 from .size_figure import size_figure
-from .snapshots import SNAPSHOT_NAMES
+from .stamps import SNAPSHOT_NAMES, last_stamp
 from .sweep_figure import sweep_figure
 from .transfers import read_transfers
 from .transfers_figure import transfers_figure
@@ -35,7 +37,9 @@ def record_beside(table: Path) -> Path:
     return record
 
 
-def timings_figure(file: Path) -> Figure:
+def timings_figure(file: Path, variable: str | None) -> Figure:
+    if variable is not None:
+        refuse(f"{file}: --variable is for snapshots and runs' folders, not timings")
     record = read_record(record_beside(file) if file.suffix.lower() == ".csv" else file, KINDS)
     if record["kind"].text() == "transfers":
         return transfers_figure(read_transfers(record))
@@ -49,22 +53,24 @@ def timings_in(folder: Path) -> list[Path]:
     return [file for file in found if file]
 
 
-def folder_figure(folder: Path) -> Figure:
+def folder_figure(folder: Path, variable: str | None) -> Figure:
     """A run comes first, because only its folder can name it."""
     files = timings_in(folder)
     is_run = not files or any(folder.glob(SNAPSHOT_NAMES))
     if others := files if is_run else files[1:]:
         drawn, names = "the run" if is_run else files[0].name, " or ".join(map(str, others))
         notify(f"drawing {drawn} in {folder}; for its other results, give {names}")
-    return run_figure(folder) if is_run else timings_figure(files[0])
+    if not is_run:
+        return timings_figure(files[0], variable)
+    return (climate_figure if last_stamp(folder).climate else run_figure)(folder, variable)
 
 
-def figure_of(path: Path, minus: Path | None = None) -> Figure:
+def figure_of(path: Path, minus: Path | None = None, variable: str | None = None) -> Figure:
     if minus:
         for each in (path, minus):
             if not each.is_dir() and holds_timings(each):
                 refuse(f"{each}: --minus takes snapshots or runs' folders, not timings")
-        return difference_figure(path, minus)
+        return difference_figure(path, minus, variable)
     if path.is_dir():
-        return folder_figure(path)
-    return timings_figure(path) if holds_timings(path) else snapshot_figure(path)
+        return folder_figure(path, variable)
+    return (timings_figure if holds_timings(path) else snapshot_figure)(path, variable)

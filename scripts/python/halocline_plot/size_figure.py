@@ -16,7 +16,7 @@ from .comparison_page import comparison_page
 from .mode_styles import style_of
 from .page import MUTED
 from .records import Spread
-from .units import counted, dimensions, multiple, with_prefix
+from .units import dimensions, multiple, with_prefix
 
 ROW = 0.19  # inches
 TRIM = 0.65  # inches, for a chart's title and ticks
@@ -147,15 +147,17 @@ def size_figure(comparison: Comparison) -> Figure:
     rows, best = rows_by_mode(size), list(size.best.values())
     heights = [ROW * (rows[-1][0] + 2) + TRIM, ROW * (len(best) + 1) + TRIM + 0.3]
     key = (
-        f"Steps: the median of {counted(comparison.conditions.repeat, 'repeat')}, with whiskers "
-        "from the least to the most. "
-        "Phases: the mean over the ranks, with whiskers likewise; they are timed in a short run of "
+        f"Steps: {comparison.conditions.statistic}. Phases: the mean over the ranks, with "
+        "whiskers from the least to the most; they are timed in a short run of "
         "their own, so one may exceed the step."
     )
     subject = f"on tiles of {dimensions(size.tile)}, in a grid of {dimensions(best[0].grid)}"
     figure, (upper, lower) = comparison_page(comparison, subject, heights, key)
-    steps, hidden = upper.subplots(1, 2, sharey=True, width_ratios=(3.2, 1))
-    draw_steps(steps, size, rows)
-    draw_hidden(hidden, rows)
+    if all(run.implicit for run in size.runs):
+        draw_steps(upper.subplots(), size, rows)
+    else:
+        steps, hidden = upper.subplots(1, 2, sharey=True, width_ratios=(3.2, 1))
+        draw_steps(steps, size, rows)
+        draw_hidden(hidden, rows)
     draw_phases(lower, best)
     return figure

@@ -11,16 +11,17 @@ import xarray
 from numpy.typing import NDArray
 
 from .messages import refuse
-from .units import time_unit, with_units
+from .stamps import Stamp, read_stamp, reading
+from .units import shown_units, with_units
 
 Values = NDArray[np.float64]
 
-SNAPSHOT_NAMES = "snapshot-" + "[0-9]" * 12 + ".nc"
 MAX_SAMPLES = 1500  # along each axis: more than a map has pixels
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    stamp: Stamp
     variable: str
     units: str
     title: str
@@ -28,7 +29,8 @@ class Snapshot:
     cells: tuple[int, int]  # nx, ny
     extent: tuple[float, float, float, float]  # west, east, south, north
     axis_labels: tuple[str, str]
-    values: Values  # at most MAX_SAMPLES each way; NaN where a cell is left out
+    rows: Values  # the y or latitude of each row of values
+    values: Values  # NaN where a cell is left out
 
     @property
     def in_use(self) -> Values:
@@ -36,7 +38,33 @@ class Snapshot:
 
     @property
     def sampled(self) -> bool:
-        return max(self.cells) > MAX_SAMPLES
+        return self.values.shape[::-1] != self.cells
+
+    @property
+    def label(self) -> str:
+        return with_units(self.variable, self.units)
+
+    @property
+    def zonal_mean(self) -> Values:
+        """NaN for a row with no cell in use."""
+        counts = np.isfinite(self.values).sum(axis=1)
+        return np.asarray(np.nansum(self.values, axis=1) / np.where(counts, counts, np.nan))
+
+    @property
+    def mean(self) -> float:
+        """By area. Rows are even in latitude, so their areas go exactly as its cosine."""
+        areas = np.cos(np.radians(self.rows)) if self.sphere else np.ones_like(self.rows)
+        in_use = np.isfinite(self.values).sum(axis=1)
+        return float(areas @ np.nansum(self.values, axis=1) / (areas @ in_use))
+
+    @property
+    def mean_name(self) -> str:
+        west, east, south, north = self.extent
+        is_globe = self.sphere and east - west > 359.999 and north - south > 179.999
+        return "global mean" if is_globe else "area mean"
+
+    def amount(self, value: float) -> str:
+        return f"{value:.4g} {shown_units(self.units)}".strip()
 
     @property
     def shape_ratio(self) -> float:
@@ -63,59 +91,73 @@ def outer_edges(file: xarray.Dataset, axis: str) -> tuple[float, float]:
     return float(bounds[0, 0]), float(bounds[-1, 1])
 
 
-def interpret(file: xarray.Dataset) -> Snapshot:
-    variable = str(file.attrs["variable"])
+def choose_variable(file: xarray.Dataset, path: Path, wanted: str | None) -> str:
+    own = str(file.attrs["variable"])
+    held = [str(name) for name, field in file.data_vars.items() if field.dims == file[own].dims]
+    if wanted is not None and wanted not in held:
+        refuse(
+            f"{path}: it has no variable '{wanted}', only {', '.join(held)}; "
+            "the energy balance writes more with output.fields"
+        )
+    return wanted or own
+
+
+def interpret(file: xarray.Dataset, stamp: Stamp, wanted: str | None) -> Snapshot:
+    variable = choose_variable(file, stamp.path, wanted)
     field = file[variable].isel(time=0)
     y, x = (str(axis) for axis in field.dims)
-    seconds = float(file.attrs["seconds"])
-    unit, length = time_unit(seconds)
+    rows = np.asarray(file[y].values, dtype=np.float64)
     x_label, y_label = (with_units(axis, file[axis].attrs.get("units", "")) for axis in (x, y))
     return Snapshot(
+        stamp=stamp,
         variable=variable,
         units=str(field.attrs.get("units", "")),
-        title=f"{seconds / length:.4g} {unit} (step {int(file.attrs['step'])})",
+        title=stamp.title,
         sphere=x == "lon",
         cells=(field.shape[1], field.shape[0]),
         extent=(*outer_edges(file, x), *outer_edges(file, y)),
         axis_labels=("", "") if x == "lon" else (x_label, y_label),
-        values=read_samples(field),
+        # A climate's means are of every cell. Its solver held far more than these few arrays.
+        rows=rows if stamp.climate else rows[sample_indices(len(rows))],
+        values=np.asarray(field.values, np.float64) if stamp.climate else read_samples(field),
     )
 
 
-def read_snapshot(path: Path) -> Snapshot:
-    if not path.is_file():
-        refuse(f"{path}: no such file or folder")
-    try:
-        with xarray.open_dataset(
-            path.resolve(), engine="netcdf4", decode_times=False, decode_timedelta=False
-        ) as file:
-            snapshot = interpret(file)
-    except (OSError, RuntimeError) as error:
-        refuse(f"{path}: cannot read it as a snapshot: {getattr(error, 'strerror', error)}")
-    except (KeyError, IndexError, TypeError, ValueError):
-        refuse(f"{path}: not a halocline snapshot; give a snapshot-*.nc or a run's folder")
+def open_raw(path: Path) -> xarray.Dataset:
+    return xarray.open_dataset(
+        path.resolve(), engine="netcdf4", decode_times=False, decode_timedelta=False
+    )
+
+
+def read_snapshot(path: Path, variable: str | None = None) -> Snapshot:
+    """Of the model's own variable, unless another is named."""
+    stamp = read_stamp(path)
+    with reading(path), open_raw(path) as file:
+        snapshot = interpret(file, stamp, variable)
     if snapshot.in_use.size == 0:
         refuse(f"{path}: no finite value to draw")
     return snapshot
 
 
-def snapshots_in(folder: Path) -> list[Path]:
-    paths = sorted(folder.glob(SNAPSHOT_NAMES))
-    if not paths:
-        refuse(f"{folder}: no snapshots here; is it a run's folder, and output.every not 'never'?")
-    return paths
-
-
-def read_last(path: Path) -> Snapshot:
-    return read_snapshot(snapshots_in(path)[-1] if path.is_dir() else path)
-
-
-def subtract(first: Snapshot, second: Snapshot, title: str) -> Snapshot:
+def require_alike(first: Snapshot, second: Snapshot) -> None:
     grids = [(each.sphere, each.cells, each.extent) for each in (first, second)]
     if grids[0] != grids[1]:
         refuse(f"the grids differ: {describe_grid(first)} and {describe_grid(second)}")
     if first.units and second.units and first.units != second.units:
         refuse(f"the units differ: '{first.units}' and '{second.units}'")
+
+
+def as_samples(snapshot: Snapshot) -> Snapshot:
+    if snapshot.sampled:
+        return snapshot
+    rows, columns = (sample_indices(count) for count in snapshot.values.shape)
+    return replace(snapshot, rows=snapshot.rows[rows], values=snapshot.values[rows, columns])
+
+
+def subtract(first: Snapshot, second: Snapshot, title: str) -> Snapshot:
+    require_alike(first, second)
+    if first.sampled or second.sampled:
+        first, second = as_samples(first), as_samples(second)
     difference = replace(first, title=title, values=first.values - second.values)
     if difference.in_use.size == 0:
         refuse("the two results have no cell in use in common")

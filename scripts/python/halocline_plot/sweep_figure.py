@@ -13,13 +13,33 @@ from .comparison import Comparison, Run, Size
 from .comparison_page import comparison_page
 from .mode_styles import style_of
 from .page import MUTED
-from .units import TIMES, counted, dimensions, multiple, with_prefix
+from .units import TIMES, dimensions, multiple, with_prefix
 
 CHARTS = 4.2  # inches
 ROW = 0.21  # inches
 TABLE_COLUMNS = 8  # more sizes than this continue in another table
 STRETCH = 0.1  # the axis of ratios is about linear this near to 1, and logarithmic far from it
-RATIO_TICKS = (0.01, 0.1, 0.5, 0.8, 0.9, 0.95, 1.01, 1.02, 1.05, 1.1, 1.2, 1.5, 2, 3, 5, 10, 20, 50)
+RATIO_TICKS = (
+    0.01,
+    0.1,
+    0.5,
+    0.8,
+    0.9,
+    0.95,
+    1.01,
+    1.02,
+    1.05,
+    1.1,
+    1.2,
+    1.5,
+    2,
+    2.5,
+    3,
+    5,
+    10,
+    20,
+    50,
+)
 
 
 def stretch(ratio: float) -> float:
@@ -36,6 +56,12 @@ def ratio_ticks(low: float, high: float) -> list[float]:
     return sorted(ticks)
 
 
+def round_up(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten, so that the best rate has a tick above it."""
+    decade = 10.0 ** math.floor(math.log10(value))
+    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= value) * 1.001
+
+
 def draw_rates(axes: Axes, comparison: Comparison) -> None:
     tidy(axes, "Rate of all ranks together (higher is better)")
     sides = [size.tile[0] for size in comparison.sizes]
@@ -44,6 +70,7 @@ def draw_rates(axes: Axes, comparison: Comparison) -> None:
         rates = [run.step.into(math.prod(run.grid)) if run else GAP for run in runs]
         draw_series(axes, mode, sides, rates)
     axes.set_yscale("log")
+    axes.set_ylim(top=round_up(axes.get_ylim()[1]))
     tick_in_units(axes.yaxis, "", 10)
     axes.set_ylabel("cell updates per second (logarithmic)", fontsize=9)
 
@@ -104,9 +131,8 @@ def sweep_figure(comparison: Comparison) -> Figure:
     parts = [sizes[first : first + columns] for first in range(0, len(sizes), columns)]
     heights = [CHARTS, len(parts) * ROW * (len(modes) + 1.8) + 0.35]
     key = (
-        f"Each mode is at its best depth: the median of "
-        f"{counted(comparison.conditions.repeat, 'repeat')}, with whiskers from the least to the "
-        "most. Lines only join the sizes measured."
+        f"Each mode is at its best depth: {comparison.conditions.statistic}. "
+        "Lines only join the sizes measured."
     )
     figure, (upper, lower) = comparison_page(
         comparison, "by the size of a rank's tile", heights, key

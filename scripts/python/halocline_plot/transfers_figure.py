@@ -13,7 +13,7 @@ from .charts import LINEAR_RANGE, draw_series, tick_in_units, tick_sizes, tidy
 from .page import MUTED, block, heading, new_page, unavailable_notes
 from .records import Spread
 from .transfers import DIRECTIONS, Memory, Transfers
-from .units import byte_size, counted
+from .units import byte_size
 
 CHARTS = 7.4  # inches
 
@@ -48,17 +48,16 @@ def draw_allocation(axes: Axes, memories: Sequence[Memory]) -> None:
 def draw_legend(axes: Axes, source: Axes, memories: Sequence[Memory]) -> None:
     axes.set_axis_off()
     labels = [f"{each.name}\n{textwrap.shorten(each.method, 44)}" for each in memories]
-    legend = axes.legend(
-        source.lines, labels, loc="center left", frameon=False, fontsize=8, handlelength=3.5
-    )
+    look = {"frameon": False, "fontsize": 8, "handlelength": 3.5, "labelspacing": 0.9}
+    legend = axes.legend(source.lines, labels, loc="center left", **look)
     legend.set_in_layout(False)
 
 
 def transfers_figure(transfers: Transfers) -> Figure:
     memories, conditions = transfers.memories, transfers.conditions
     key = (
-        f"The median of {counted(conditions.repeat, 'repeat')}, with whiskers from the least to "
-        "the most. Bandwidth is size over time, so it includes the latency."
+        f"Each point is {conditions.statistic}. "
+        "Bandwidth is size over time, so it includes the latency."
     )
     above = heading("Transfers between host and device, by kind of memory", conditions)
     below = block([key, *unavailable_notes(transfers.unavailable)], MUTED, 8.5)

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from matplotlib.ticker import EngFormatter
 
-TIME_UNITS = (("years", 365.2425 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
+from .dates import DAY, YEAR
+
+TIME_UNITS = (("years", YEAR), ("days", DAY), ("hours", 3600), ("minutes", 60))
 BYTE_UNITS = (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10))
 TIMES = "\N{MULTIPLICATION SIGN}"
 
 
+def shown_units(units: str) -> str:
+    return {"degC": "°C", "W m-2": "W/m²", "1": ""}.get(units, units)
+
+
 def with_units(name: str, units: str) -> str:
-    shown = {"degC": "°C", "1": ""}.get(units, units)
+    shown = shown_units(units)
     return f"{name} ({shown})" if shown else name
 
 

@@ -33,6 +33,12 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Parts:
+    kernels: float  # a step without the exchange
+    exchange: float  # a step without the kernels
+
+
+@dataclass(frozen=True)
 class Timing:
     """One mode, at one depth and size."""
 
@@ -46,14 +52,19 @@ class Timing:
     steps: int
     checksum: str
     seconds_per_step: Spread
-    kernels_alone: float  # a step without the exchange
-    exchange_alone: float  # a step without the kernels
+    parts: Parts | None  # None for the implicit solver, which cannot run them apart
     hidden: float | None  # the share of the exchange that the kernels hide
     bytes_per_step: float  # sent by all ranks
     rim: float  # a step's kernels that wait for the exchange
     form: str
     steps_per_pass: int
     overlap: bool
+
+    @property
+    def alone(self) -> Parts:
+        """For a forecast, which has refused the timings that have no parts."""
+        assert self.parts
+        return self.parts
 
     @property
     def cells_per_second(self) -> float:
@@ -110,6 +121,12 @@ def _pair(values: Any) -> tuple[int, int]:
     return _count(first), _count(second)
 
 
+def _parts(run: Any) -> Parts | None:
+    if run["form"] == "bands":
+        return None
+    return Parts(_positive(run["kernels_alone"]), _not_negative(run["exchange_alone"]))
+
+
 def _timing(run: Any) -> Timing:
     seconds = [_positive(run["seconds_per_step"][key]) for key in ("min", "median", "max")]
     if seconds != sorted(seconds):
@@ -125,8 +142,7 @@ def _timing(run: Any) -> Timing:
         steps=_count(run["steps"]),
         checksum=str(run["checksum"]),
         seconds_per_step=Spread(*seconds),
-        kernels_alone=_positive(run["kernels_alone"]),
-        exchange_alone=_not_negative(run["exchange_alone"]),
+        parts=_parts(run),
         hidden=None if run["hidden"] is None else float(run["hidden"]),
         bytes_per_step=float(run["bytes_per_step"]),
         rim=_not_negative(run["phases"]["rim"]["mean"]),

@@ -75,6 +75,11 @@ def _unavailable_notes(results: list[Comparison]) -> Iterator[str]:
         yield f"{mode} was unavailable on {_listed(gpus)} {unit}: {reason}"
 
 
+def _implicit_notes(results: list[Comparison]) -> Iterator[str]:
+    if any(timing.parts is None for job in results for timing in job.timings):
+        yield "The solver is implicit, so the share of the exchange that is hidden is not known."
+
+
 def _conditions(study: Study, job: Comparison) -> dict[str, str]:
     found = {key: value for key, value in job.settings.items() if key.startswith(SHARED_SETTINGS)}
     found |= {"version": job.version, "device": job.device, "cards": _listed(sorted(job.cards))}
@@ -115,6 +120,7 @@ def make_findings(study: Study, outcomes: list[Outcome]) -> Findings:
         notes=[
             *_baseline_notes(study, series),
             *_unavailable_notes(results),
+            *_implicit_notes(results),
             *_difference_notes(study, results),
             *(mismatches or agreement),
         ],

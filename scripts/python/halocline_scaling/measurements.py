@@ -86,6 +86,11 @@ def read_sources(paths: Sequence[Path]) -> list[Source]:
     for source in sources.values():
         if not source.comparison.timings:
             raise InputError(f"{source.path} has no mode that ran")
+        if any(timing.parts is None for timing in source.comparison.timings):
+            raise InputError(
+                f"{source.path} times the implicit solver, whose kernels and exchange cannot be "
+                "timed apart, as a forecast needs; measure its scaling with `submit`"
+            )
     return list(sources.values())
 
 

@@ -87,7 +87,7 @@ class Model:
             if _overlaps(timing) == split:
                 run = _timed_alone(timing)
                 cells = tile.cells_per_pass(timing.depth, self.steps_per_pass)
-                points.append((cells, timing.kernels_alone * run.steps / self._passes(run)))
+                points.append((cells, timing.alone.kernels * run.steps / self._passes(run)))
         return Curve(points)
 
     def _fit_rim(self) -> Curve:
@@ -106,7 +106,7 @@ class Model:
         for timing, tile in self.samples:
             if timing.chosen == mode:
                 steps = _timed_alone(timing).steps
-                seconds = timing.exchange_alone * steps / ceil_div(steps, timing.depth)
+                seconds = timing.alone.exchange * steps / ceil_div(steps, timing.depth)
                 points.append((tile.halo_bytes(timing.depth), seconds))
         return Curve(points)
 
