@@ -22,6 +22,10 @@ INLINE double row_sum(const double *a, const double *b, int64_t count)
 #pragma omp simd
         for (int k = 0; k < SUM_LANES; k++)
             lanes[k] += a[i + k] * b[i + k];
+    for (; !b && i + SUM_LANES <= count; i += SUM_LANES)
+#pragma omp simd
+        for (int k = 0; k < SUM_LANES; k++)
+            lanes[k] += a[i + k];
     for (; i < count; i++)
         lanes[i % SUM_LANES] += b ? a[i] * b[i] : a[i];
     double sum = 0.0;
@@ -132,7 +136,7 @@ INLINE void relax_rows(const struct rows *c, int64_t first, int rows)
     }
 }
 
-/* The jobs that every iteration has get loops of their own. */
+/* The jobs that every solve has get loops of their own. */
 INLINE void work_on_row(const struct rows *c, int64_t j)
 {
     if (c->job == ROWS_COMBINE)
@@ -141,6 +145,8 @@ INLINE void work_on_row(const struct rows *c, int64_t j)
         each_cell(ROWS_TURN, c, j);
     else if (c->job == ROWS_APPLY)
         each_cell(ROWS_APPLY, c, j);
+    else if (c->job == ROWS_MOVED)
+        each_cell(ROWS_MOVED, c, j);
     else if (c->job == ROWS_BEGIN)
         each_cell(ROWS_BEGIN, c, j);
     else if (c->job == ROWS_FACTOR)

@@ -128,10 +128,26 @@ void emulated_memory_release(struct emulated_memory *memory, enum memory_kind ki
     free(block);
 }
 
+static bool is_guarded(const struct block *block)
+{
+    return memory_is_on_card(block->kind) && !block->loans;
+}
+
+/* Blocks that were made one after the other usually touch, and then take one system call. */
 void emulated_memory_expose(struct emulated_memory *memory, bool exposed)
 {
-    for (struct block *block = memory->blocks; block; block = block->next)
-        protect(block, exposed);
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    for (const struct block *block = memory->blocks; block; block = block->next) {
+        if (!is_guarded(block))
+            continue;
+        struct block run = *block;
+        while (block->next && is_guarded(block->next) &&
+               block->next->start == run.start + round_up((int64_t)run.bytes, page)) {
+            block = block->next;
+            run.bytes = (size_t)(block->start - run.start) + block->bytes;
+        }
+        protect(&run, exposed);
+    }
 }
 
 enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, struct range range)

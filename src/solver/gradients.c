@@ -6,6 +6,7 @@
 
 /* Smooth coefficients take under 10, and a maze of coasts without damping some hundreds. */
 #define MOST_ITERATIONS 5000
+#define LEAST_SHARE 1e-16 /* of the goal, below which nothing but rounding is left to gain */
 #define SAFE_SQUARES 1e120
 #define RESCALE 0x1p300
 #define MOST_RESCALES 3
@@ -63,6 +64,18 @@ static double begin_afresh(struct gradients *g, const struct physics *physics, d
     return squares;
 }
 
+/* The residual's sum is heat that the solve makes or loses. After a sharp start the right side is
+ * far larger than the heat that moves, so a small residual does not yet make that small. */
+static bool keeps_heat(struct gradients *g, double stride)
+{
+    struct rows call = gradients_call(g, ROWS_MOVED, stride, 0.0);
+    call.dot[0][0] = call.here.z;
+    call.dot[1][0] = call.here.b;
+    ladder_launch(&g->ladder, &call);
+    const double moved = total(g, 0);
+    return !(moved > 0.0) || fabs(total(g, 1)) <= g->tolerance * moved;
+}
+
 /* Returns the squared residual. x lags by one move, which the next turn adds in passing. */
 static double iterate(struct gradients *g, double residual, double goal, int64_t *count)
 {
@@ -72,7 +85,9 @@ static double iterate(struct gradients *g, double residual, double goal, int64_t
     apply.dot[0][1] = apply.here.z;
     double stride = 0.0;
     double slope = INFINITY;
-    for (; residual > goal && *count < MOST_ITERATIONS; ++*count) {
+    for (; *count < MOST_ITERATIONS; ++*count) {
+        if (!(residual > goal) && (!(residual > LEAST_SHARE * goal) || keeps_heat(g, stride)))
+            break;
         multigrid_cycle(ladder, g->levels);
         const double before = slope;
         slope = total(g, 0);

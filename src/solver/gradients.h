@@ -5,10 +5,9 @@
 
 #include "solver/ladder.h"
 
-/* Owns its arrays. */
 struct gradients {
     struct ladder ladder;
-    struct array x, p;
+    struct array x, p; /* the ladder's spares */
     double scale; /* x holds the solution times this power of two, which keeps its squares finite */
     double tolerance;
     double shift; /* that the multigrid is prepared for; NaN for none */

@@ -10,6 +10,9 @@
 /* The trapezoidal stage's share of a step. With this one, both stages have the same matrix. */
 #define GAMMA (2.0 - M_SQRT2)
 
+/* With up to four, a spike still has a dimple at its peak after the next step. */
+#define FIRST_STEP_PARTS 6
+
 struct implicit {
     struct gradients g;
     const struct band *band;
@@ -27,7 +30,7 @@ static struct array array_like(const struct band *band)
 
 double implicit_bytes(const struct band *band)
 {
-    return 3.0 * array_like(band).bytes + ladder_bytes(band);
+    return array_like(band).bytes + ladder_bytes(band);
 }
 
 const struct array *implicit_state(const struct implicit *s)
@@ -67,11 +70,10 @@ struct implicit *implicit_create(struct device *device, const struct band *band,
     s->setup = setup;
     s->g.tolerance = setup.tolerance;
     ladder_open(&s->g.ladder, device, band, &setup);
-    struct array *const arrays[] = {&s->u, &s->g.x, &s->g.p};
-    for (int k = 0; k < COUNT_OF(arrays); k++) {
-        *arrays[k] = array_like(band);
-        array_allocate(arrays[k], device, s->g.ladder.stream, setup.memory);
-    }
+    s->g.x = s->g.ladder.spare[0];
+    s->g.p = s->g.ladder.spare[1];
+    s->u = array_like(band);
+    array_allocate(&s->u, device, s->g.ladder.stream, setup.memory);
     s->physics = physics_of(s);
     if (s->physics.albedo) {
         const size_t rows = (size_t)box_height(band->tile.cells);
@@ -87,8 +89,6 @@ void implicit_destroy(struct implicit *s)
 {
     struct device *device = s->g.ladder.device;
     array_release(&s->u, device);
-    array_release(&s->g.x, device);
-    array_release(&s->g.p, device);
     if (s->sky)
         device->ops->release(device, MEMORY_MAPPED, s->sky);
     free(s->sun);
@@ -211,10 +211,14 @@ bool implicit_step_summing(struct implicit *s, double seconds, double dt, bool f
 {
     if (!first)
         return settle(s, tr_bdf2(s, seconds, dt, sums, error));
-    const struct stretch early = {seconds, seconds + 0.5 * dt, 0.5};
-    const struct stretch late = {early.to, seconds + dt, 0.5};
-    return settle(s, backward_euler(s, 2.0 / dt, early, sums, error) &&
-                         backward_euler(s, 2.0 / dt, late, sums, error));
+    const double share = 1.0 / FIRST_STEP_PARTS;
+    bool ok = true;
+    for (int k = 0; ok && k < FIRST_STEP_PARTS; k++) {
+        const struct stretch part = {seconds + k * share * dt, seconds + (k + 1) * share * dt,
+                                     share};
+        ok = backward_euler(s, FIRST_STEP_PARTS / dt, part, sums, error);
+    }
+    return settle(s, ok);
 }
 
 bool implicit_step(struct implicit *s, double seconds, double dt, bool first, struct error *error)

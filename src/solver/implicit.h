@@ -53,8 +53,8 @@ void implicit_destroy(struct implicit *solver);
 /* To be called when the band's terms have been filled, or changed. */
 void implicit_prepare(struct implicit *solver);
 
-/* One step from the time `seconds`. A `first` one is taken as two backward Euler steps, which leave
- * no ringing after a sharp start. False, on all ranks, if a solve does not converge. */
+/* One step from the time `seconds`. A `first` one is taken as six backward Euler steps, which
+ * leave no ringing after a sharp start. False, on all ranks, if a solve does not converge. */
 bool implicit_step(struct implicit *solver, double seconds, double dt, bool first,
                    struct error *error);
 

@@ -3,6 +3,7 @@
 #include "base/exact_sum.h"
 #include "base/world.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static struct rung plan_rung(struct box cells, int level)
@@ -16,14 +17,38 @@ static struct rung plan_rung(struct box cells, int level)
     return rung;
 }
 
+static bool is_own(int level, int k)
+{
+    return k > STORE_OF || k == (level == 0 ? STORE_OF : SOUTH_OF);
+}
+
+/* Enough levels for any grid that has this band. */
+static int most_levels(const struct band *band)
+{
+    const int64_t most_rows = (box_height(band->tile.cells) + 1) * band->tile.layout[AXIS_Y];
+    int levels = 1;
+    while (INT64_C(1) << (levels - 1) < most_rows)
+        levels++;
+    return levels;
+}
+
+static struct array plan_spare(const struct band *band)
+{
+    struct array spare = plan_rung(band->tile.cells, 0).array[Z_OF];
+    double coarse = 0.0;
+    for (int level = 1; level < most_levels(band); level++)
+        coarse += plan_rung(band->tile.cells, level).array[Z_OF].bytes;
+    spare.bytes = fmax(spare.bytes, coarse);
+    return spare;
+}
+
 double ladder_bytes(const struct band *band)
 {
-    const int64_t most_rows = box_height(band->tile.cells) * band->tile.layout[AXIS_Y];
-    double bytes = 0.0;
-    for (int level = 0; level == 0 || INT64_C(1) << (level - 1) < 2 * most_rows; level++) {
+    double bytes = LADDER_SPARES * plan_spare(band).bytes;
+    for (int level = 0; level < most_levels(band); level++) {
         const struct rung rung = plan_rung(band->tile.cells, level);
         for (int k = 0; k < RUNG_ARRAYS; k++)
-            bytes += rung.array[k].bytes;
+            bytes += is_own(level, k) ? rung.array[k].bytes : 0.0;
     }
     return bytes;
 }
@@ -72,12 +97,24 @@ void ladder_open(struct ladder *ladder, struct device *device, const struct band
                               .stream = device->ops->stream_create(device, false),
                               .nx = box_width(cells),
                               .periodic = world_any(cells.y0 == 0 && band->tile.joined[SOUTH])};
+    for (int k = 0; k < LADDER_SPARES; k++) {
+        ladder->spare[k] = plan_spare(band);
+        array_allocate(&ladder->spare[k], device, ladder->stream, setup->memory);
+    }
+    size_t lent = 0;
     for (int64_t rows = setup->rows; rows > 0; rows = rows > 1 ? ceil_div(rows, 2) : 0) {
-        struct rung *rung = &ladder->rung[ladder->count];
-        *rung = plan_rung(cells, ladder->count++);
+        const int level = ladder->count++;
+        struct rung *rung = &ladder->rung[level];
+        *rung = plan_rung(cells, level);
         rung->all_rows = rows;
         for (int k = 0; k < RUNG_ARRAYS; k++)
-            array_allocate(&rung->array[k], device, ladder->stream, setup->memory);
+            if (is_own(level, k))
+                array_allocate(&rung->array[k], device, ladder->stream, setup->memory);
+        if (level > 0) {
+            rung->array[WEST_OF].memory = (char *)ladder->spare[0].memory + lent;
+            rung->array[STORE_OF].memory = (char *)ladder->spare[1].memory + lent;
+            lent += (size_t)rung->array[Z_OF].bytes;
+        }
     }
     ladder->rung[0].array[WEST_OF] = band->term[BAND_WEST];
     ladder->rung[0].array[SOUTH_OF] = band->term[BAND_SOUTH];
@@ -92,9 +129,12 @@ void ladder_close(struct ladder *ladder)
     struct device *device = ladder->device;
     for (int level = 0; level < ladder->count; level++) {
         exchange_destroy(ladder->rung[level].exchange);
-        for (int k = level ? WEST_OF : STORE_OF; k < RUNG_ARRAYS; k++)
-            array_release(&ladder->rung[level].array[k], device);
+        for (int k = 0; k < RUNG_ARRAYS; k++)
+            if (is_own(level, k))
+                array_release(&ladder->rung[level].array[k], device);
     }
+    for (int k = 0; k < LADDER_SPARES; k++)
+        array_release(&ladder->spare[k], device);
     device->ops->release(device, MEMORY_MAPPED, ladder->sums);
     device->ops->stream_destroy(device, ladder->stream);
 }

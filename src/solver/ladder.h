@@ -27,6 +27,7 @@ struct rung {
 };
 
 #define MOST_RUNGS 32
+#define LADDER_SPARES 2
 
 /* Borrows the device, and owns the rest. */
 struct ladder {
@@ -38,6 +39,9 @@ struct ladder {
     bool periodic; /* from south to north */
     int count;
     struct rung rung[MOST_RUNGS];
+    /* Arrays of the first level for the caller, which hold finite values. Only multigrid_prepare
+     * needs the coarser levels' WEST and STORE, so it keeps them in these. */
+    struct array spare[LADDER_SPARES];
     double *sums, *sums_view; /* mapped, and the kernels' view of it */
     double bytes_sent;
 };

@@ -25,6 +25,19 @@ GLOBE: Case = {
     "time.end": "10 d",
 }
 
+# An energy balance with seasons and ice, on 8 steps a year.
+WORLD: Case = {
+    "grid.geometry": "sphere",
+    "grid.nx": 20,
+    "grid.ny": 13,
+    "model.kind": "energy-balance",
+    "model.initial": "25 - 50 * sin(lat * pi / 180)^2",
+    "model.capacity": "3e7 + 2e7 * sin(lon * pi / 90)",
+    "radiation.ice_albedo": 0.6,
+    "time.step": "1.5 mo",
+    "time.end": "2 y",
+}
+
 # In these formulas X and Y stand for the coordinates, in radians on the sphere.
 ROUGH = "1 + sin(37 * X + 11 * Y * Y) + cos(53 * X * Y)"
 ISLANDS = "sin(23 * X) * cos(17 * Y) + 0.3 * sin(131 * X * Y) < 0.5"

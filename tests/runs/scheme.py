@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 from harness import Array, Case
+from scipy import sparse
+from scipy.sparse.linalg import splu
 
 # For each side: the cells beside it, and the shift and axis that bring the neighbour there.
 SIDES = {
@@ -120,3 +122,45 @@ class Scheme:
                 gain += self.conductance[side] * (np.roll(u, shift, axis) - u)
             u = np.where(self.used, u + dt * gain / self.storage, 0.0)
         return np.where(self.used, u, np.nan)
+
+    def _system(self):
+        """For the cells in use: storage du/dt = inflow - matrix u."""
+        index = np.arange(self.used.size).reshape(self.used.shape)
+        matrix = sparse.diags((sum(self.conductance.values()) + self.loss).ravel())
+        for side, (_, shift, axis) in SIDES.items():
+            places = (index.ravel(), np.roll(index, shift, axis).ravel())
+            matrix = matrix - sparse.coo_matrix(
+                (self.conductance[side].ravel(), places), matrix.shape
+            )
+        kept = index[self.used]
+        return (
+            matrix.tocsr()[kept][:, kept].tocsc(),
+            self.storage[self.used],
+            self.inflow[self.used],
+        )
+
+    def _on_grid(self, values: Array) -> Array:
+        u = np.full(self.used.shape, np.nan)
+        u[self.used] = values
+        return u
+
+    def steady_state(self) -> Array:
+        matrix, _, inflow = self._system()
+        return self._on_grid(splu(matrix).solve(inflow))
+
+    def implicit_state_after(self, steps: int, dt: float) -> Array:
+        """A step in six parts by backward Euler, then TR-BDF2."""
+        matrix, storage, inflow = self._system()
+        gamma = 2 - np.sqrt(2)
+        part, stage = (
+            splu((sparse.diags(storage) + h * matrix).tocsc()).solve
+            for h in (dt / 6, gamma * dt / 2)
+        )
+        u = self.initial[self.used]
+        for _ in range(6):
+            u = part(storage * u + dt / 6 * inflow)
+        for _ in range(steps - 1):
+            middle = stage(storage * u + gamma * dt * (inflow - matrix @ u / 2))
+            blend = (middle - (1 - gamma) ** 2 * u) / (gamma * (2 - gamma))
+            u = stage(storage * blend + gamma * dt / 2 * inflow)
+        return self._on_grid(u)
