@@ -19,8 +19,8 @@ struct implicit {
     struct implicit_setup setup;
     struct array u;
     struct physics physics;
-    struct sky_row *sky; /* mapped; NULL without radiation */
-    double *sun;         /* for each row, on its way there */
+    struct sky_row *sky, *sky_on_device; /* NULL without radiation */
+    double *sun;                         /* for each row, on its way there */
 };
 
 static struct array array_like(const struct band *band)
@@ -78,8 +78,9 @@ struct implicit *implicit_create(struct device *device, const struct band *band,
     if (s->physics.albedo) {
         const size_t rows = (size_t)box_height(band->tile.cells);
         s->sun = allocate(rows, sizeof(double));
-        s->sky = device->ops->allocate(device, MEMORY_MAPPED, rows * sizeof *s->sky);
-        s->physics.sky = device->ops->kernel_view(device, s->sky);
+        s->sky = device->ops->allocate(device, MEMORY_PINNED, rows * sizeof *s->sky);
+        s->sky_on_device = device->ops->allocate(device, MEMORY_DEVICE, rows * sizeof *s->sky);
+        s->physics.sky = s->sky_on_device;
     }
     device->ops->synchronize(device);
     return s;
@@ -89,8 +90,10 @@ void implicit_destroy(struct implicit *s)
 {
     struct device *device = s->g.ladder.device;
     array_release(&s->u, device);
-    if (s->sky)
-        device->ops->release(device, MEMORY_MAPPED, s->sky);
+    if (s->sky) {
+        device->ops->release(device, MEMORY_PINNED, s->sky);
+        device->ops->release(device, MEMORY_DEVICE, s->sky_on_device);
+    }
     free(s->sun);
     ladder_close(&s->g.ladder);
     free(s);
@@ -128,15 +131,18 @@ static void set_sky(struct implicit *s, double from, double to)
         return;
     const struct radiation *radiation = &s->setup.radiation;
     const int64_t rows = box_height(s->band->tile.cells);
-    settle(s, true); /* no kernel may still be reading it */
+    settle(s, true); /* no copy may still be reading it */
     double heat = radiation->at(radiation->context, from, s->sun);
     for (int64_t j = 0; j < rows; j++)
         s->sky[j] = (struct sky_row){s->setup.areas[j], s->sun[j], heat};
-    if (to == from)
-        return;
-    heat = 0.5 * (heat + radiation->at(radiation->context, to, s->sun));
-    for (int64_t j = 0; j < rows; j++)
-        s->sky[j] = (struct sky_row){s->setup.areas[j], 0.5 * (s->sky[j].sun + s->sun[j]), heat};
+    if (to != from) {
+        heat = 0.5 * (heat + radiation->at(radiation->context, to, s->sun));
+        for (int64_t j = 0; j < rows; j++)
+            s->sky[j] = (struct sky_row){s->sky[j].area, 0.5 * (s->sky[j].sun + s->sun[j]), heat};
+    }
+    struct device *device = s->g.ladder.device;
+    device->ops->copy(device, s->g.ladder.stream,
+                      copy_of(s->sky_on_device, s->sky, (size_t)rows * sizeof *s->sky));
 }
 
 /* At the state plus `ahead` times x. Returns the sum over the cells, weighted by area. */
