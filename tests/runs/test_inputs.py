@@ -16,7 +16,9 @@ netCDF4 = pytest.importorskip("netCDF4")
 
 INPUTS = SOURCE / "inputs"
 CASES = sorted(path.name for path in INPUTS.glob("*.ini"))
-DATA = {"etopo5-sea.nc": ["sea"], "levitus-sst.nc": ["sst", "observed"]}
+OCEAN_DATA = {"etopo5-sea.nc": ["sea"], "levitus-sst.nc": ["sst", "observed"]}
+EARTH_DATA = {"natural-earth-ice.nc": ["ice"]}
+DATA = {**OCEAN_DATA, **EARTH_DATA}
 YEAR = 365.2425 * 86400
 RADIUS = 6371e3
 COARSE = ("--set", "grid.nx=360", "--set", "grid.ny=150")
@@ -78,12 +80,39 @@ def test_the_temperature_is_everywhere_and_within_the_observed_range():
     assert sst.max() == sst[observed == 1].max() < 30
 
 
-def test_the_script_makes_the_shipped_data(halocline: Halocline):
+@pytest.mark.parametrize(
+    ("lon", "lat", "expected"),
+    [
+        pytest.param(-40, 72, 1, id="Greenland"),
+        pytest.param(-16.8, 64.4, 1, id="Vatnajokull"),
+        pytest.param(0, -89.99, 1, id="South Pole"),
+        pytest.param(179.99, -81, 1, id="Ross Ice Shelf"),
+        pytest.param(100, 65, 0, id="Siberia"),
+        pytest.param(0, 89, 0, id="Arctic Ocean"),
+        pytest.param(-40, -70, 0, id="Weddell Sea"),
+    ],
+)
+def test_the_ice_is_land_ice(lon: float, lat: float, expected: int):
+    ice = read_variable(INPUTS / "data/natural-earth-ice.nc", "ice")
+    assert value_at(ice, lon, lat) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "source", "files"),
+    [
+        ("make-ocean-data", "/usr/share/ferret-vis/data/etopo5.cdf", OCEAN_DATA),
+        ("make-earth-data", "/usr/share/marble/data/naturalearth", EARTH_DATA),
+    ],
+    ids=["ocean", "earth"],
+)
+def test_the_script_makes_the_shipped_data(
+    halocline: Halocline, script: str, source: str, files: dict[str, list[str]]
+):
     pytest.importorskip("scipy")
-    if not Path("/usr/share/ferret-vis/data/etopo5.cdf").exists():
-        pytest.skip("ferret-datasets is not installed")
-    halocline.launch([sys.executable, SOURCE / "scripts/make-ocean-data", "--out", "."]).expect(0)
-    for name, variables in DATA.items():
+    if not Path(source).exists():
+        pytest.skip(f"{source} is not installed")
+    halocline.launch([sys.executable, "-B", SOURCE / "scripts" / script, "--out", "."]).expect(0)
+    for name, variables in files.items():
         for variable in (*variables, "lon", "lat"):
             made = read_variable(halocline.folder / name, variable)
             np.testing.assert_array_equal(made, read_variable(INPUTS / "data" / name, variable))
@@ -107,6 +136,30 @@ def test_the_ocean_refines_as_its_comments_say(halocline: Halocline):
     plan = halocline("check", INPUTS / "ocean.ini", "--json", *options).expect(0).json
     assert (plan["nx"], plan["ny"]) == (360 * 12, 150 * 12)
     assert plan["steps"] < 10_000
+
+
+def test_the_earth_refines_as_its_comments_say(halocline: Halocline):
+    options = options_in_comments("earth.ini")
+    plan = halocline("check", INPUTS / "earth.ini", "--json", *options).expect(0).json
+    assert (plan["nx"], plan["ny"]) == (360 * 4, 180 * 4)
+    assert plan["dt"] == pytest.approx(YEAR / 48)
+
+
+def keys_of(name: str) -> dict[str, str]:
+    lines = re.findall(r"^(\w+) = ([^#\n]*)", (INPUTS / name).read_text(), re.MULTILINE)
+    return {key: value.strip() for key, value in lines}
+
+
+@pytest.mark.parametrize(
+    ("name", "changed"),
+    [
+        ("doubled-co2.ini", {"co2"}),
+        ("snowball.ini", {"constant", "every"}),
+        ("orbit.ini", {"eccentricity", "obliquity", "perihelion"}),
+    ],
+)
+def test_another_climate_is_the_earth_but_for_a_few_keys(name: str, changed: set[str]):
+    assert {key for key, _ in keys_of(name).items() ^ keys_of("earth.ini").items()} == changed
 
 
 def test_the_hot_spot_stays_gaussian(halocline: Halocline):
