@@ -318,10 +318,15 @@ nobase_dist_pkgdata_DATA = \
 	inputs/bench-varying.ini \
 	inputs/data/etopo5-sea.nc \
 	inputs/data/levitus-sst.nc \
+	inputs/data/natural-earth-ice.nc \
+	inputs/doubled-co2.ini \
+	inputs/earth.ini \
 	inputs/heated-plate.ini \
 	inputs/hot-spot.ini \
 	inputs/layered-wall.ini \
 	inputs/ocean.ini \
+	inputs/orbit.ini \
+	inputs/snowball.ini \
 	inputs/sphere-harmonic.ini \
 	inputs/tracer.ini
 
@@ -331,8 +336,12 @@ dist_doc_DATA = \
 
 nobase_dist_doc_DATA = \
 	docs/case-file.md \
+	docs/climate.md \
+	docs/compare.md \
 	docs/data.md \
 	docs/development.md \
+	docs/earth-coads.png \
+	docs/halo-modes.md \
 	docs/install.md \
 	docs/method.md \
 	docs/ocean.png \
@@ -443,14 +452,18 @@ EXTRA_DIST = \
 	mypy.ini \
 	ruff.toml \
 	scripts/benchmark \
+	scripts/benchmark-earth \
 	scripts/build \
+	scripts/compare-coads \
 	scripts/demo \
 	scripts/lib/checkout.sh \
 	scripts/lib/find-python \
 	scripts/lib/mpi.sh \
 	scripts/lib/packages.sh \
+	scripts/make-earth-data \
 	scripts/make-ocean-data \
 	scripts/one-step.c \
+	scripts/python/global_maps.py \
 	scripts/test \
 	tests/run-pytest \
 	tests/runs/cases.py \
@@ -459,11 +472,14 @@ EXTRA_DIST = \
 	tests/runs/scheme.py \
 	tests/runs/test_accuracy.py \
 	tests/runs/test_bench.py \
+	tests/runs/test_climate.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \
 	tests/runs/test_devices.py \
 	tests/runs/test_fields.py \
+	tests/runs/test_implicit.py \
 	tests/runs/test_inputs.py \
+	tests/runs/test_means.py \
 	tests/runs/test_modes.py \
 	tests/runs/test_output.py \
 	tests/runs/test_refusals.py \
