@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from typing import IO, Any
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from harness import SOURCE, Array, Halocline, Reply, contents
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.image import imread
 
 netCDF4 = pytest.importorskip("netCDF4")
@@ -52,7 +59,44 @@ def write_snapshot(
     return path
 
 
-def plot(folder: Path, *arguments: object, python: tuple[str, ...] = ()) -> Reply:
+def module(name: str) -> Any:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "dont_write_bytecode", True)
+        patch.syspath_prepend(SOURCE / "scripts/python")
+        return importlib.import_module(f"halocline_plot.{name}")
+
+
+@contextmanager
+def standard_error() -> Iterator[IO[str]]:
+    """Gathers what Python and the C libraries write there."""
+    saved = os.dup(2)
+    with tempfile.TemporaryFile("a+", buffering=1) as file, redirect_stderr(file):
+        os.dup2(file.fileno(), 2)
+        try:
+            yield file
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+
+
+def plot(folder: Path, *arguments: object) -> Reply:
+    """The command within this process, since its imports take longer than most pictures."""
+    command, code, output = [str(SCRIPT), *map(str, arguments)], 0, StringIO()
+    main = module("command").main
+    with pytest.MonkeyPatch.context() as patch, standard_error() as errors, rc_context():
+        patch.chdir(folder)
+        patch.setattr(sys, "argv", command)
+        with redirect_stdout(output), warnings.catch_warnings(record=True) as caught:
+            try:
+                main()
+            except SystemExit as end:
+                code = end.code
+        errors.writelines(f"{each.category.__name__}: {each.message}\n" for each in caught)
+        errors.seek(0)
+        return Reply(command, code, output.getvalue(), errors.read())
+
+
+def launch(folder: Path, *arguments: object, python: tuple[str, ...] = ()) -> Reply:
     command = [sys.executable, *python, str(SCRIPT), *map(str, arguments)]
     headless = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
     done = subprocess.run(
@@ -77,7 +121,8 @@ def pixels_of(picture: Path, colour: tuple[float, ...]) -> Array:
 def test_a_map_has_north_up_and_grey_land(tmp_path: Path):
     values = NORTHWARD.copy()
     values[5:15, :10] = np.nan
-    reply = plot(tmp_path, write_snapshot(tmp_path, 0, values)).expect(0)
+    reply = launch(tmp_path, write_snapshot(tmp_path, 0, values)).expect(0)
+    assert not reply.stderr
     assert "halocline.png" in reply.stdout
     picture = tmp_path / "halocline.png"
     land = pixels_of(picture, (0.65, 0.65, 0.65))
@@ -167,6 +212,11 @@ def test_a_users_text_stays_text(tmp_path: Path):
         ("good --minus kelvin", "the units differ"),
         ("plane -o absent/picture.png", "absent/picture.png"),
         ("plane -o picture.nc", "must end in .png"),
+        ("plane --variable albedo", "no variable 'albedo', only temperature"),
+        ("plane --animate", "at least two snapshots"),
+        ("plane --animate -o picture.png", "must end in .gif or .mp4"),
+        ("plane --minus plane -o movie.gif", "does not go with --minus"),
+        ("other.nc --animate", "needs a run's folder"),
     ],
 )
 def test_bad_input_gets_one_line(tmp_path: Path, arguments: str, cause: str):
@@ -187,7 +237,7 @@ def test_a_python_without_the_packages_hands_over_to_the_systems(tmp_path: Path)
     if sys.executable != "/usr/bin/python3":
         pytest.skip("the system's Python may lack the packages")
     path = write_snapshot(tmp_path, 0, NORTHWARD)
-    reply = plot(tmp_path, path, python=("-I", "-S")).expect(0)
+    reply = launch(tmp_path, path, python=("-I", "-S")).expect(0)
     assert "trying /usr/bin/python3" in reply.stderr
     assert (tmp_path / "halocline.png").is_file()
 

@@ -5,11 +5,9 @@ Most tests call the package, to measure the bars and lines of its figures and to
 
 from __future__ import annotations
 
-import importlib
 import json
 import math
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from test_plot import NORTHWARD, plot, words_drawn, write_snapshot
+from test_plot import NORTHWARD, module, plot, words_drawn, write_snapshot
 
 CASE = SOURCE / "inputs/bench-uniform.ini"
 QUICK = ("--device", "emulated", "--repeat", 2)
@@ -38,16 +36,9 @@ PHASES = {
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _library() -> Iterator[None]:
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "dont_write_bytecode", True)
-        patch.syspath_prepend(SOURCE / "scripts/python")
-        with rc_context(module("command").PLAIN_TEXT):
-            yield
-
-
-def module(name: str) -> Any:
-    return importlib.import_module(f"halocline_plot.{name}")
+def _plain_text() -> Iterator[None]:
+    with rc_context(module("command").PLAIN_TEXT):
+        yield
 
 
 def compare(program: Halocline, out: str, *options: object, ranks: int = 1) -> Path:
@@ -384,3 +375,19 @@ def test_the_command_draws_a_comparison_and_keeps_text_as_text(one_size: Path, t
     words = words_drawn(tmp_path, save(record, tmp_path))
     assert {"$\\frac$ <a> b", "pinned, depth 4", "MPI wait"} <= set(words)
     assert not any("mathdefault" in word for word in words)
+
+
+def test_an_implicit_solver_has_times_but_no_hidden_share(halocline: Halocline):
+    implicit = ("--set", "time.scheme=implicit", "--set", "time.step=1e-3")
+    options = ("--modes", "pinned,managed", "--sizes", 16, "--steps", 2)
+    halocline("compare", CASE, *QUICK, *implicit, *options, "--out", "out").expect(0)
+    path = halocline.folder / "out/compare.json"
+    runs = ran(load(path))
+    assert [(run["form"], run["hidden"]) for run in runs] == [("bands", None)] * 2
+    figure = draw(path)
+    steps = {row_name(run): median(run) for run in runs}
+    assert len(chart(figure, "Time per step").get_yticks()) == 2
+    assert max(lengths(chart(figure, "whole step")).values()) <= max(steps.values())
+    assert min(lengths(chart(figure, "whole step")).values()) == pytest.approx(min(steps.values()))
+    assert "The solver is implicit" in prose(figure)
+    assert "nothing sent" not in prose(figure)

@@ -239,7 +239,10 @@ def changed(part: str, **values: Any) -> Any:
     return document
 
 
+BANDS = changed("run", form="bands", kernels_alone=None, exchange_alone=None, hidden=None)
 REFUSALS = {
+    "times the implicit solver": (BANDS, *WEAK),
+    "cannot be timed apart": (made_up(), "--check", BANDS),
     "cannot read absent": ("absent", *WEAK),
     "not of the kind 'compare'": ({"kind": "transfers"}, *WEAK),
     "no mode that ran": (made_up(()), *WEAK),

@@ -211,3 +211,13 @@ def test_a_bad_manifest_is_refused(
         (tmp_path / "study.json").write_text(manifest)
     (line,) = halocline.launch([*SCALING, "report", "."]).expect(2).stderr.splitlines()
     assert cause in line
+
+
+def test_an_implicit_solver_is_reported_without_a_hidden_share(halocline: Halocline) -> None:
+    options = ("--device", "emulated", "--modes", "pinned,managed", "--steps", 2, "--repeat", 1)
+    implicit = ("--set", "time.scheme=implicit", "--set", "time.step=1e-3", "--out", "out")
+    halocline("compare", halocline.write(CASE), *options, *implicit).expect(0)
+    study = Study(halocline, json.loads((halocline.folder / "out/compare.json").read_text()))
+    assert "The solver is implicit" in study.report().expect(0).stdout
+    assert study.column("efficiency") == pytest.approx([1, 0.8, 0.5])
+    assert study.column("hidden") == [None] * 3

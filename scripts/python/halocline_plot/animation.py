@@ -18,6 +18,7 @@ from .snapshots import read_snapshot, require_alike
 from .stamps import Stamp, stamps_in, without_overlaps
 
 DPI = 120
+MARGIN = 0.12  # inches
 
 
 def stamps_to_animate(folder: Path) -> list[Stamp]:
@@ -45,13 +46,12 @@ def common_scale(stamps: Sequence[Stamp], variable: str | None) -> Scale:
     return climate_scale(last.variable, values) if last.stamp.climate else fitting_scale(values)
 
 
-def figures_of(
-    folder: Path, stamps: Sequence[Stamp], variable: str | None, scale: Scale
-) -> Iterator[Figure]:
+def figures_of(stamps: Sequence[Stamp], variable: str | None, scale: Scale) -> Iterator[Figure]:
     """One figure, which shows each snapshot in turn."""
     first = read_snapshot(stamps[0].path, variable)
-    figure = new_figure(first, 1, 1, f"{folder}: {first.variable}")
+    figure = new_figure(first, 1, 1, f"{first.stamp.path.parent}: {first.variable}")
     figure.set_dpi(DPI)
+    figure.get_layout_engine().set(w_pad=MARGIN, h_pad=MARGIN)
     axes = figure.add_subplot()
     draw_map(axes, first, scale, first.variable)
     # The layout is made once, so that the map stays still.
@@ -72,7 +72,7 @@ def animate(folder: Path, variable: str | None, output: Path) -> None:
     ffmpeg = find_ffmpeg(output) if output.suffix.lower() == ".mp4" else None
     stamps = stamps_to_animate(folder)
     scale = common_scale(stamps, variable)
-    frames = map(frame_of, figures_of(folder, stamps, variable, scale))
+    frames = map(frame_of, figures_of(stamps, variable, scale))
     if ffmpeg:
         write_mp4(output, frames, ffmpeg)
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .dates import DAY, YEAR
+from .dates import DAY, SLACK, YEAR, is_whole, period_of
 from .snapshots import Snapshot, Values, read_snapshot, require_alike
 from .stamps import Stamp
 from .years import Span, Year, last_whole_year
@@ -31,16 +31,20 @@ class Climate:
 
     @property
     def basis(self) -> str:
-        if self.year:
-            return f"the last whole year ({self.mean.title}, from {self.year.source})"
-        return f"the last state ({self.mean.title})"
+        if self.year is None:
+            is_solved = self.mean.stamp.steady and self.mean.stamp.step > 0
+            return "the steady state" if is_solved else f"the last state, {self.mean.title}"
+        period = period_of(self.year.start, self.year.end)
+        if self.year.end - self.year.start > 1 + SLACK:
+            return f"the last long mean, {period}"
+        return f"the last whole year, {period}, from {self.year.source}"
 
 
 def shares_of_months(span: Span) -> Values:
     """How much of each calendar month a span of up to a year covers."""
     january = math.floor(span.start)
     shares = [12 * span.within(january + m / 12, january + (m + 1) / 12) for m in range(24)]
-    return np.array(shares[:12]) + np.array(shares[12:])
+    return np.asarray(np.add(shares[:12], shares[12:]))
 
 
 def reduce_year(year: Year, variable: str | None) -> tuple[Snapshot, Seasons]:
@@ -75,6 +79,8 @@ def caveats_of(year: Year, seasonal: bool) -> list[str]:
         caveats.append("the annual mean is estimated from instants; set output.average = on")
     if year.is_ragged:
         caveats.append("the annual mean is an estimate, since means reach across the year's ends")
+    if seasonal and not is_whole(year.end - year.start):
+        caveats.append("the mean is not of whole years, so some seasons count more than others")
     if seasonal and len(year.stamps) == 1:
         caveats.append(f"the means are of a year or more, so they show no seasons; {ADVICE}")
     elif seasonal and not year.is_monthly:
@@ -92,7 +98,7 @@ def climate_of(stamps: Sequence[Stamp], variable: str | None) -> Climate:
     year = last_whole_year(stamps)
     if year is None:
         caveat = f"the last state stands in for the last whole year: {why_no_year(stamps)}"
-        return Climate(read_snapshot(last.path, variable), caveats=[caveat])
+        return Climate(read_snapshot(last.path, variable), caveats=[caveat] * last.seasonal)
     mean, seasons = reduce_year(year, variable)
     has_seasons = last.seasonal and len(year.stamps) > 1
     return Climate(mean, year, seasons if has_seasons else None, caveats_of(year, last.seasonal))

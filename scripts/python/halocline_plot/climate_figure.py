@@ -60,10 +60,11 @@ def summary(climate: Climate, history: History | None) -> str:
 
 def key_of(climate: Climate, history: History | None) -> list[Paragraph]:
     sentences = ["Means are weighted by area" + (" and by time." if climate.year else ".")]
-    if climate.year and not climate.mean.stamp.seasonal:
+    if not climate.mean.stamp.seasonal:
         sentences.append("The sunlight of this run has no seasons.")
     if history and history.years.times.size:
-        sentences.append("Through the run, black is the annual mean and blue each snapshot.")
+        rows = " and blue each snapshot" if history.shows_rows else ""
+        sentences.append(f"Through the run, black is the annual mean{rows}.")
     return block([" ".join(sentences)], MUTED, 8.5)
 
 

@@ -19,6 +19,7 @@ from .stamps import Stamp, without_overlaps
 from .years import Year, spans_of
 
 COLUMNS = ("mean", "imbalance", "ice_area")
+MOST_CYCLES = 30  # years; the seasons of more would be a band that hides the trend
 MILLION_KM2 = 1e12  # square metres
 
 
@@ -32,7 +33,10 @@ class Series:
 class History:
     rows: Series
     years: Series
-    averaged: bool
+
+    @property
+    def shows_rows(self) -> bool:
+        return self.years.times.size <= MOST_CYCLES
 
 
 def stamps_of_rows(table: dict[str, Values], stamps: Sequence[Stamp]) -> list[Stamp]:
@@ -77,22 +81,18 @@ def read_history(path: Path, stamps: Sequence[Stamp], year: Year | None) -> Hist
     chosen = np.isin(table["step"], [stamp.step for stamp in rows])
     columns = {name: table[name][chosen] for name in COLUMNS}
     times = np.array([(stamp.start + stamp.end) / 2 for stamp in rows])
-    averaged = all(stamp.averaged for stamp in rows)
-    return History(Series(times, columns), annual_means(rows, columns, year), averaged)
+    return History(Series(times, columns), annual_means(rows, columns, year))
 
 
 def draw_history(panels: Sequence[Axes], history: History, titles: Sequence[str]) -> None:
     rows, years = history.rows, history.years
     for axes, name, title in zip(panels, COLUMNS, titles):
         tidy(axes, title)
-        axes.plot(
-            rows.times,
-            rows.values[name],
-            color="#8fb8d8" if years.times.size else "black",
-            linewidth=1,
-            marker="." if rows.times.size <= 30 else "",
-            label="each mean" if history.averaged else "each snapshot",
-        )
+        if history.shows_rows:
+            marker = "." if rows.times.size <= 30 else ""
+            colour = "#8fb8d8" if years.times.size else "black"
+            look = {"color": colour, "marker": marker, "label": "each snapshot"}
+            axes.plot(rows.times, rows.values[name], linewidth=1, **look)
         if years.times.size:
             marker = "." if years.times.size <= 50 else ""
             look = {"color": "black", "marker": marker, "label": "annual mean"}

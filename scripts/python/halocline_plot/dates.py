@@ -35,6 +35,8 @@ def period_of(start: float, end: float) -> str:
     """In the largest unit that fits both ends: 2003, Oct 2003 to Mar 2004, or two dates."""
     if is_whole(start) and is_whole(end):
         first, last = str(year_of(start)), str(year_of(end) - 1)
+        if end < 1000:  # a small number would not read as a year
+            return f"year {first}" if first == last else f"years {first} to {last}"
     elif is_whole(12 * start) and is_whole(12 * end):
         first, last = month_of(start), month_of(end - 1 / 12)
     else:

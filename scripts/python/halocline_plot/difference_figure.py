@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from .climate import Climate, climate_of
 from .colour_scales import centred_scale
-from .maps import draw_small_map, row_height
+from .maps import draw_contours, draw_small_map, row_height
 from .messages import notify
 from .page import MUTED, block, new_page, titled
 from .snapshots import Snapshot, Values, read_snapshot, subtract
@@ -28,7 +28,7 @@ def read_side(path: Path, variable: str | None) -> Climate:
 
 
 def describe_side(path: Path, side: Climate) -> str:
-    return f"{path}: " + (side.basis if path.is_dir() else f"one snapshot ({side.mean.title})")
+    return f"{path}: " + (side.basis if path.is_dir() else f"one snapshot, {side.mean.title}")
 
 
 def season_caveats(first: Climate, second: Climate) -> list[str]:
@@ -52,6 +52,12 @@ def cycle_difference(first: Climate, second: Climate) -> Values | None:
     )
     monthly = first.year.is_monthly and second.year.is_monthly
     return first.seasons.cycle - second.seasons.cycle if alike and monthly else None
+
+
+def is_washed_out(values: Values) -> bool:
+    """Far from 0 everywhere, as a warming is, so that a centred scale shows little pattern."""
+    largest = np.abs(values).max()
+    return bool(1e-4 * largest < np.ptp(values) < 0.5 * largest)
 
 
 def summary(difference: Snapshot) -> list[str]:
@@ -84,6 +90,8 @@ def difference_figure(path: Path, other: Path, variable: str | None) -> Figure:
     label = with_units("difference", difference.units)
     left, right = areas[0].subplots(1, 2, width_ratios=(2.6, 1))
     draw_small_map(left, difference, centred_scale(difference.in_use), quantity)
+    if is_washed_out(difference.in_use):
+        draw_contours(left, difference)
     draw_zonal(right, difference, label, cycle)
     right.axvline(0, color=MUTED, linewidth=0.7, zorder=1)
     if cycle is not None:

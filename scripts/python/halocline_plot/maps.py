@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.image import AxesImage
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .colour_scales import Scale
 from .snapshots import Snapshot, Values
@@ -78,6 +78,18 @@ def draw_small_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) 
     axes.set_title("")
     axes.set_title(map_title(snapshot), loc="left", fontsize=10)
     axes.tick_params(labelsize=8.5)
+
+
+def draw_contours(axes: Axes, snapshot: Snapshot) -> None:
+    """White, for a map that is dark throughout."""
+    if min(snapshot.values.shape) > 1:
+        low, high = snapshot.in_use.min(), snapshot.in_use.max()
+        levels = [level for level in MaxNLocator(6).tick_values(low, high) if low < level < high]
+        look = {"colors": "white", "linewidths": 0.6, "linestyles": "solid"}
+        lines = axes.contour(
+            snapshot.values, levels, origin="lower", extent=snapshot.extent, **look
+        )
+        axes.clabel(lines, fmt="%g", fontsize=7.5)
 
 
 def update_map(axes: Axes, snapshot: Snapshot) -> None:

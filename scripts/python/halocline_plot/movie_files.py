@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib import colormaps
 from numpy.typing import NDArray
-from PIL import GifImagePlugin, Image
+from PIL import GifImagePlugin, Image  # type: ignore[import-untyped, unused-ignore]
 
 from .messages import refuse
 
 Frame = NDArray[np.uint8]  # rows, columns, and red, green and blue
 
-FRAMES_A_SECOND = 8
+FRAMES_A_SECOND = 10
 GREYS = 21  # for text, the page and land; the rest of a GIF's 256 colours are for the scale
 
 
