@@ -9,8 +9,8 @@ namespace
 {
 
 constexpr int THREADS = 256;
-/* Every card from Volta on can give a block this much, with room for the static part. */
-constexpr size_t MOST_SHARED_BYTES = 62 * 1024;
+constexpr int BATCH = 4;
+constexpr int STATIC_SHARED_BYTES = 1024; /* more than the scans and sums take */
 
 __device__ int64_t own_row(const rows &c)
 {
@@ -82,6 +82,22 @@ __device__ void recur(double *y, const double *lower, int count, double closure)
         y[cell(k)] = carried = fma(factor(k), carried, y[cell(k)]);
 }
 
+/* Over a thread's cells. It loads several before it stores any, so that their waits overlap. */
+template <class LOAD, class STORE>
+__device__ void in_batches(int64_t count, LOAD load, STORE store)
+{
+    for (int64_t first = threadIdx.x; first < count; first += BATCH * THREADS) {
+        decltype(load(first)) values[BATCH];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            values[k] = load(min(first + k * THREADS, count - 1));
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            if (first + k * THREADS < count)
+                store(first + k * THREADS, values[k]);
+    }
+}
+
 /* A row that is too long to be STAGED in shared memory is solved where it lies. */
 template <bool STAGED>
 __global__ void __launch_bounds__(THREADS) relax_kernel(const __grid_constant__ rows c)
@@ -91,40 +107,63 @@ __global__ void __launch_bounds__(THREADS) relax_kernel(const __grid_constant__ 
     const int64_t j = own_row(c), start = j * c.pitch, shift = finer_shift(&c, j);
     double *y = STAGED ? staged : l.z + start;
     double *lower = STAGED ? staged + c.nx : l.lower + start;
-    for (int64_t i = threadIdx.x; i < c.nx; i += THREADS) {
-        const int64_t at = start + i;
-        const double wanted = c.restricts ? from_beside(&c.finer, at + shift, c.pitch) : l.b[at];
-        y[i] = c.coupled ? wanted + from_beside(&l, at, c.pitch) : wanted;
-        if (STAGED)
-            lower[i] = l.lower[at];
-        if (c.restricts)
-            l.b[at] = wanted;
-    }
+    auto take = [&](auto wanted) {
+        in_batches(
+            c.nx, [&](int64_t i) { return make_double2(wanted(start + i), l.lower[start + i]); },
+            [&](int64_t i, double2 pair) {
+                y[i] = pair.x;
+                if (STAGED)
+                    lower[i] = pair.y;
+                if (c.restricts)
+                    l.b[start + i] = pair.x;
+            });
+    };
+    if (c.restricts)
+        take([&](int64_t at) { return from_beside(&c.finer, at + shift, c.pitch); });
+    else
+        take([&](int64_t at) { return l.b[at]; });
+    if (c.coupled)
+        in_batches(
+            c.nx, [&](int64_t i) { return from_beside(&l, start + i, c.pitch); },
+            [&](int64_t i, double more) { y[i] += more; });
     __syncthreads();
     recur<false>(y, lower, (int)c.nx, l.closure[j]);
     __syncthreads();
-    for (int64_t i = threadIdx.x; i < c.nx; i += THREADS)
-        y[i] *= l.pivot[start + i];
+    in_batches(
+        c.nx, [&](int64_t i) { return l.pivot[start + i]; },
+        [&](int64_t i, double pivot) { y[i] *= pivot; });
     __syncthreads();
     recur<true>(y, lower, (int)c.nx, l.closure[j]);
     __syncthreads();
-    for (int64_t i = threadIdx.x; i < c.nx; i += THREADS) {
-        if (STAGED)
-            l.z[start + i] = y[i];
-        if (c.corrects)
-            c.finer.z[start + shift + i] += y[i];
-    }
+    for (int64_t i = threadIdx.x; STAGED && i < c.nx; i += THREADS)
+        l.z[start + i] = y[i];
+    if (c.corrects)
+        in_batches(
+            c.nx, [&](int64_t i) { return c.finer.z[start + shift + i]; },
+            [&](int64_t i, double before) { c.finer.z[start + shift + i] = before + y[i]; });
     sum_row(c, j);
+}
+
+cudaError_t allow_staging(int *bytes)
+{
+    int card = 0;
+    if (cudaError_t status = cudaGetDevice(&card))
+        return status;
+    if (cudaError_t status =
+            cudaDeviceGetAttribute(bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, card))
+        return status;
+    *bytes -= STATIC_SHARED_BYTES;
+    return cudaFuncSetAttribute(relax_kernel<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                *bytes);
 }
 
 cudaError_t relax(const rows &call, cudaStream_t stream)
 {
-    static const cudaError_t allowed = cudaFuncSetAttribute(
-        relax_kernel<true>, cudaFuncAttributeMaxDynamicSharedMemorySize, MOST_SHARED_BYTES);
-    if (allowed != cudaSuccess)
-        return allowed;
-    const size_t bytes = 2 * call.nx * sizeof(double);
-    if (bytes <= MOST_SHARED_BYTES)
+    static int most_bytes; /* a process uses one card */
+    if (cudaError_t status = most_bytes ? cudaSuccess : allow_staging(&most_bytes))
+        return status;
+    const int64_t bytes = 2 * call.nx * int64_t{sizeof(double)};
+    if (bytes <= most_bytes)
         relax_kernel<true><<<call.count, THREADS, bytes, stream>>>(call);
     else
         relax_kernel<false><<<call.count, THREADS, 0, stream>>>(call);

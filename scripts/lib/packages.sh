@@ -7,7 +7,7 @@ build_packages=(build-essential autoconf automake pkg-config libopenmpi-dev open
 plot_packages=(python3 python3-numpy python3-xarray python3-netcdf4 python3-cftime
     python3-matplotlib)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-h5py python3-scipy
-    netcdf-bin cdo ferret-datasets)
+    netcdf-bin cdo ferret-datasets marble-qt-data)
 
 # For the tests of the Slurm scripts, which start daemons of their own and are skipped without
 # these. Under an init system the packages would also start as services, and on a cluster they

@@ -11,22 +11,44 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* `ours` ends in NULL, and wins over the user's overrides. */
+static bool read_with(struct plan *plan, const struct compare_request *request,
+                      const char *const *ours, struct error *error)
+{
+    int given = 0;
+    int added = 0;
+    while (request->overrides[given])
+        given++;
+    while (ours[added])
+        added++;
+    const char **overrides = allocate((size_t)given + (size_t)added + 1, sizeof(char *));
+    for (int k = 0; k < given + added; k++)
+        overrides[k] = k < given ? request->overrides[k] : ours[k - given];
+    const bool ok = plan_read_case(plan, request->case_path, overrides, error);
+    free((void *)overrides);
+    return ok;
+}
+
 /* Reads the case without what a comparison ignores, and with its tile's side unless that is 0. */
 static bool read_case(struct plan *plan, const struct compare_request *request, int64_t side,
                       struct error *error)
 {
     const struct label tile = label_format("grid.tile=%" PRId64 "x%" PRId64, side, side);
-    const char *const ours[] = {"time.end=1 steps",   "output.average=off",
-                                "output.every=never", "checkpoint.every=never",
-                                "parallel.halo=auto", side ? tile.chars : NULL};
-    int given = 0;
-    while (request->overrides[given])
-        given++;
-    const char **overrides = allocate((size_t)given + COUNT_OF(ours) + 1, sizeof(char *));
-    for (int k = 0; k < given + COUNT_OF(ours); k++)
-        overrides[k] = k < given ? request->overrides[k] : ours[k - given];
-    const bool ok = plan_read_case(plan, request->case_path, overrides, error);
-    free((void *)overrides);
+    const char *const ours[] = {"time.end=1 steps",
+                                "output.average=off",
+                                "output.every=never",
+                                "checkpoint.every=never",
+                                "parallel.halo=auto",
+                                side ? tile.chars : NULL,
+                                NULL};
+    bool ok = read_with(plan, request, ours, error);
+    const struct settings *settings = &plan->settings;
+    /* There the end is what gives the step. */
+    if (ok && settings->kind == MODEL_DIFFUSION && settings->scheme == SCHEME_IMPLICIT &&
+        settings->step == 0.0) {
+        plan_free(plan);
+        ok = read_with(plan, request, ours + 1, error);
+    }
     plan->settings.halo = -1;
     plan->settings.steady_within = 0.0;
     plan->spare_host_tiles = 1;

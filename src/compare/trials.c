@@ -98,7 +98,8 @@ static void time_phases(struct arena *arena, struct trial *trial)
     double seconds[PHASES];
     for (int pass = 0; pass < 2; pass++) { /* the first makes the events */
         world_barrier();
-        (void)state_rehearse(&arena->state, steps, STEP_WHOLE, &clock);
+        const double bytes = state_rehearse(&arena->state, steps, STEP_WHOLE, &clock);
+        trial->bytes_per_step = world_sum(bytes) / (double)steps;
         phase_clock_read(&clock, seconds);
     }
     phase_clock_free(&clock);
@@ -117,8 +118,8 @@ static void check(struct arena *arena, struct trial *trial)
     const int64_t steps = arena->contest->steps;
     state_change(state, trial->how);
     state_upload(state, arena->initial);
-    trial->bytes_per_step =
-        world_sum(state_rehearse(state, steps, STEP_WHOLE, NULL)) / (double)steps;
+    state_advance(state, steps);
+    state->step = 0;
     state_copy_to_host(state);
     state_tally(state, world_threads());
     struct error not_finite;

@@ -108,8 +108,8 @@ static void say_leader(struct text *text, const struct contest *contest, const s
 {
     const char *tied[MOST_LISTED + 1];
     verdict_ties(contest, leader, tied);
-    text_add(text, "%s is fastest, with %.4g microseconds a step at depth %" PRId64, leader->name,
-             1e6 * leader->whole.median, leader->how.depth);
+    text_add(text, "%s is fastest, with %.*f microseconds a step at depth %" PRId64, leader->name,
+             leader->whole.median < 1e-3 ? 2 : 0, 1e6 * leader->whole.median, leader->how.depth);
     for (int k = 0; tied[k]; k++)
         text_add(text, "%s%s", k == 0 ? ", in a tie with " : tied[k + 1] ? ", " : " and ", tied[k]);
     text_add(text, ".\n");
@@ -129,7 +129,8 @@ static void say_contest(struct text *text, const struct contest *contest, const 
     if (fastest->tuned)
         text_add(text, "auto took %s; ", fastest->how.mode->name);
     if (leader && fastest->how.mode->wraps_on_device)
-        text_add(text, "apart from direct, which has no exchange, ");
+        text_add(text, "%spart from direct, which has no exchange, ",
+                 *prefix || fastest->tuned ? "a" : "A");
     say_leader(text, contest, leader && fastest->how.mode->wraps_on_device ? leader : fastest);
     const struct trial *last = extreme(contest, true);
     if (last == leader)

@@ -6,10 +6,8 @@
 #include "io/files.h"
 #include "io/h5_writer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define LONGEST_TEXT ((size_t)1 << 26)
 
@@ -137,23 +135,6 @@ void checkpoint_write(const char *path, struct checkpoint_header header, struct 
     }
 }
 
-/* Each rank reads for itself, without MPI-IO: a damaged file then cannot hang a collective call. */
-static hid_t open_to_read(const char *path, struct error *error)
-{
-    if (access(path, R_OK) != 0) {
-        error_write(error, "%s", strerror(errno));
-        return -1;
-    }
-    hid_t list = H5Eset_auto2(H5E_DEFAULT, NULL, NULL) < 0 ? -1 : H5Pcreate(H5P_FILE_ACCESS);
-    const bool ready = list >= 0 && h5_without_locks(list) >= 0;
-    hid_t file = ready ? H5Fopen(path, H5F_ACC_RDONLY, list) : -1;
-    if (file < 0)
-        h5_last_error(error);
-    if (list >= 0)
-        (void)H5Pclose(list);
-    return file;
-}
-
 static void let_go(hid_t object)
 {
     if (object >= 0)
@@ -205,7 +186,7 @@ enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoi
 {
     *header = (struct checkpoint_header){0};
     int64_t version = 0;
-    hid_t file = open_to_read(path, error);
+    hid_t file = h5_open_to_read(path, error);
     bool ok =
         file >= 0 && get_attribute(file, "format_version", H5T_NATIVE_INT64, &version, NULL, error);
     if (ok && version != CHECKPOINT_FORMAT_VERSION)
@@ -240,7 +221,7 @@ static bool get_tile(hid_t dataset, struct box tile, double *values)
 static bool read_checked(const char *path, int64_t nx, const char *name, const char *title,
                          const char *checksum, struct box tile, double *values, struct error *error)
 {
-    hid_t file = open_to_read(path, error);
+    hid_t file = h5_open_to_read(path, error);
     hid_t dataset = file < 0 ? -1 : H5Dopen2(file, name, H5P_DEFAULT);
     bool ok = file >= 0 && ((dataset >= 0 && get_tile(dataset, tile, values)) ||
                             error_set(error, "its %s cannot be read", title));

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #define PIECE_CELLS (INT64_C(1) << 27)
 #define TRACKED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
@@ -82,6 +83,22 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
     H5_CHECK(w, H5Pclose(creation));
     H5_CHECK(w, H5Pclose(access));
     return writer;
+}
+
+hid_t h5_open_to_read(const char *path, struct error *error)
+{
+    if (access(path, R_OK) != 0) {
+        error_write(error, "%s", strerror(errno));
+        return -1;
+    }
+    hid_t list = H5Eset_auto2(H5E_DEFAULT, NULL, NULL) < 0 ? -1 : H5Pcreate(H5P_FILE_ACCESS);
+    const bool ready = list >= 0 && h5_without_locks(list) >= 0;
+    hid_t file = ready ? H5Fopen(path, H5F_ACC_RDONLY, list) : -1;
+    if (file < 0)
+        h5_last_error(error);
+    if (list >= 0)
+        (void)H5Pclose(list);
+    return file;
 }
 
 void h5_reserve(const struct h5_writer *w)

@@ -29,6 +29,10 @@ void h5_reserve(const struct h5_writer *writer);
 /* Closes the file, and leaves it under its temporary name. */
 void h5_finish(struct h5_writer *writer);
 
+/* For this rank alone, without MPI-IO: a damaged file then cannot hang a collective call. Negative
+ * on failure. */
+hid_t h5_open_to_read(const char *path, struct error *error);
+
 /* Lustre often has no locks. Negative on failure. */
 herr_t h5_without_locks(hid_t access);
 

@@ -146,6 +146,7 @@ static void describe_file(const struct h5_writer *w, const struct snapshot *s)
     h5_put_text(w, w->file, "variable", s->variable);
     h5_put_integer(w, w->file, "step", s->step);
     h5_put_number(w, w->file, "seconds", s->seconds);
+    h5_put_number(w, w->file, "averaged_seconds", s->averaged_seconds);
     if (s->parent)
         h5_put_text(w, w->file, "parent", s->parent);
     h5_put_text(w, w->file, "settings", s->settings);
@@ -175,6 +176,21 @@ static struct snapshot_offsets write_frame(const char *path, const struct snapsh
     h5_close(&w, bnds);
     h5_finish(&w);
     return offsets;
+}
+
+bool snapshot_shows(const char *path, const struct snapshot *snapshot)
+{
+    struct error unreadable;
+    hid_t file = h5_open_to_read(path, &unreadable);
+    if (file < 0)
+        return true;
+    double averaged = 0.0;
+    bool shows = H5LTget_attribute_double(file, "/", "averaged_seconds", &averaged) < 0 ||
+                 averaged == snapshot->averaged_seconds;
+    for (int k = 0; k < snapshot->field_count; k++)
+        shows = shows && H5Lexists(file, snapshot->fields[k].name, H5P_DEFAULT) != 0;
+    (void)H5Fclose(file); /* nothing was written */
+    return shows;
 }
 
 struct snapshot_offsets snapshot_create(const char *path, const struct snapshot *snapshot)

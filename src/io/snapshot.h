@@ -35,6 +35,10 @@ struct snapshot_offsets {
     int64_t values, area, fields[MOST_SNAPSHOT_FIELDS];
 };
 
+/* False if the file, which is of the same step, is a mean over another span or lacks a field. One
+ * that cannot be read is nobody's to replace, and counts as showing it. */
+bool snapshot_shows(const char *path, const struct snapshot *snapshot);
+
 /* Collective. */
 struct snapshot_offsets snapshot_create(const char *path, const struct snapshot *snapshot);
 

@@ -78,10 +78,10 @@ static const struct array *bands_array(const struct state *state)
     return implicit_state(state->solver);
 }
 
-static void take_steps(struct state *state, int64_t steps, struct running_sum *sums)
+static void take_steps(struct state *state, int64_t first, int64_t steps, struct running_sum *sums)
 {
     const struct plan *plan = state->plan;
-    for (int64_t step = state->step; step < state->step + steps; step++) {
+    for (int64_t step = first; step < first + steps; step++) {
         const double seconds = plan_seconds(plan, step);
         struct error error;
         if (plan->settings.scheme == SCHEME_EXPLICIT)
@@ -96,7 +96,7 @@ static void take_steps(struct state *state, int64_t steps, struct running_sum *s
 
 static void bands_advance(struct state *state, int64_t steps)
 {
-    take_steps(state, steps, state->sums);
+    take_steps(state, state->step, steps, state->sums);
 }
 
 static void bands_change(struct state *state, struct stepping how)
@@ -104,18 +104,19 @@ static void bands_change(struct state *state, struct stepping how)
     implicit_change_halo(state->solver, halo_of(how));
 }
 
-/* A solve without its exchanges would be another solve, so there are no parts. */
+/* A solve without its exchanges would be another solve, so there are no parts. A run's first step
+ * is unlike the rest, so it is never the one that is timed. */
 static double bands_rehearse(struct state *state, int64_t steps, enum step_parts parts,
                              struct phase_clock *clock)
 {
     (void)parts;
     const double before = implicit_watch(state->solver, clock);
     if (state->plan->settings.scheme != SCHEME_STEADY)
-        take_steps(state, steps, NULL);
+        take_steps(state, max64(1, state->step), steps, NULL);
     else /* from the same start each time, or all but the first would have nothing to do */
         for (int64_t k = 0; k < steps; k++) {
             state_upload(state, state->host);
-            take_steps(state, 1, NULL);
+            take_steps(state, 0, 1, NULL);
         }
     return implicit_watch(state->solver, NULL) - before;
 }

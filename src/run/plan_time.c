@@ -73,8 +73,10 @@ static bool is_whole_steps(const struct plan *plan, const char *what, double sec
     const double steps = seconds / plan->dt;
     if (steps >= 0.5 && steps < MOST_STEPS && fabs(steps - round(steps)) <= 1e-12 * steps)
         return true;
-    error_write(error, "needs %s to be a whole number of steps, but it is %.13g steps of %s s",
-                what, steps, number_text(plan->dt).chars);
+    error_write(error,
+                "needs %s to be a whole number of steps, but it is %.13g steps of %s s; a "
+                "time.step of %s s would do",
+                what, steps, number_text(plan->dt).chars, number_text(seconds / ceil(steps)).chars);
     return settings_blame(&plan->settings, key, error);
 }
 

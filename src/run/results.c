@@ -33,9 +33,9 @@ void results_snapshot(struct results *results, bool scheduled)
 {
     const struct state *state = results->state;
     const struct plan *plan = state->plan;
-    /* The average that ended here was written before the checkpoint that the run goes on from. */
-    if (state->step > 0 && view_is_empty(&results->view) && has_snapshot(state))
-        return;
+    /* One from before the checkpoint may hold a mean that cannot be made again. */
+    const bool is_kept = state->solver && state->step == results->origin->step &&
+                         results->origin->resumed && has_snapshot(state);
     struct snapshot snapshot = {.grid = plan->model.grid,
                                 .variable = plan->settings.variable,
                                 .units = plan->model.units,
@@ -45,7 +45,8 @@ void results_snapshot(struct results *results, bool scheduled)
                                 .start_year = plan->settings.start_year,
                                 .seconds = (double)state->step * plan->dt,
                                 .start_seconds = results->origin->start_seconds};
-    snapshot_writer_begin(&results->snapshots, &results->view, &snapshot);
+    if (!is_kept)
+        snapshot_writer_begin(&results->snapshots, &results->view, &snapshot);
     if (scheduled)
         view_begin_average(&results->view);
 }

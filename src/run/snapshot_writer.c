@@ -109,6 +109,16 @@ static void next_stage(struct snapshot_writer *w)
     }
 }
 
+static bool may_keep(const char *path, const struct snapshot *snapshot)
+{
+    if (!file_exists(path))
+        return false;
+    if (snapshot_shows(path, snapshot))
+        return true;
+    notice("replacing %s, which is from after the checkpoint and has other output settings", path);
+    return false;
+}
+
 void snapshot_writer_begin(struct snapshot_writer *w, struct view *view, struct snapshot *snapshot)
 {
     const struct plan *plan = w->state->plan;
@@ -119,7 +129,7 @@ void snapshot_writer_begin(struct snapshot_writer *w, struct view *view, struct 
     free(w->path);
     w->step = snapshot->step;
     w->path = folder_series_path(plan->settings.directory, SERIES_SNAPSHOT, w->step);
-    w->is_new = !world_any(world_rank() == 0 && file_exists(w->path));
+    w->is_new = !world_any(world_rank() == 0 && may_keep(w->path, snapshot));
     if (w->is_new)
         w->part = (struct snapshot_part){.path = w->path,
                                          .offsets = snapshot_create(w->path, snapshot),

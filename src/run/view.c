@@ -78,11 +78,6 @@ static double steps_summed(const struct view *view)
     return view->state->plan->settings.average ? (double)view->state->step - view->from : 0.0;
 }
 
-bool view_is_empty(const struct view *view)
-{
-    return view->state->plan->settings.average && steps_summed(view) == 0.0;
-}
-
 void view_begin_average(struct view *view)
 {
     view->from = (double)view->state->step;

@@ -23,9 +23,6 @@ void view_open(struct view *view, struct state *state, const struct origin *orig
 void view_carry(struct view *view, struct carried *carried);
 void view_close(struct view *view);
 
-/* True if it averages, and has no step to average over. */
-bool view_is_empty(const struct view *view);
-
 /* The columns that follow `total` in the diagnostics, each with a comma before it. */
 const char *view_titles(const struct plan *plan);
 

@@ -7,6 +7,9 @@
 /* Smooth coefficients take under 10, and a maze of coasts without damping some hundreds. */
 #define MOST_ITERATIONS 5000
 #define LEAST_SHARE 1e-16 /* of the goal, below which nothing but rounding is left to gain */
+#define LAST_MOVE 1000.0  /* tolerances; what is left after a move is a small part of it */
+/* The rounding of the fluxes is heat, and the store is all that takes it up. */
+#define MOST_CONDUCTANCE_PER_STORE 1e12
 #define SAFE_SQUARES 1e120
 #define RESCALE 0x1p300
 #define MOST_RESCALES 3
@@ -76,6 +79,18 @@ static bool keeps_heat(struct gradients *g, double stride)
     return !(moved > 0.0) || fabs(total(g, 1)) <= g->tolerance * moved;
 }
 
+/* Where coefficients differ by orders of magnitude, the stiff cells make all of the residual's
+ * norm, and the others can still be far off. The last move shows that in the state's own units. */
+static bool has_come_to_rest(struct gradients *g, double stride)
+{
+    struct rows call = gradients_call(g, ROWS_COMBINE, 1.0, stride);
+    call.out = call.here.z;
+    call.dot[0][0] = call.dot[0][1] = call.here.z;
+    call.dot[1][0] = call.dot[1][1] = call.p;
+    ladder_launch(&g->ladder, &call);
+    return fabs(stride) * sqrt(total(g, 1)) <= LAST_MOVE * g->tolerance * sqrt(total(g, 0));
+}
+
 /* Returns the squared residual. x lags by one move, which the next turn adds in passing. */
 static double iterate(struct gradients *g, double residual, double goal, int64_t *count)
 {
@@ -86,7 +101,9 @@ static double iterate(struct gradients *g, double residual, double goal, int64_t
     double stride = 0.0;
     double slope = INFINITY;
     for (; *count < MOST_ITERATIONS; ++*count) {
-        if (!(residual > goal) && (!(residual > LEAST_SHARE * goal) || keeps_heat(g, stride)))
+        if (!(residual > LEAST_SHARE * goal) ||
+            (residual <= goal && *count > 0 && has_come_to_rest(g, stride) &&
+             keeps_heat(g, stride)))
             break;
         multigrid_cycle(ladder, g->levels);
         const double before = slope;
@@ -103,15 +120,36 @@ static double iterate(struct gradients *g, double residual, double goal, int64_t
     return residual;
 }
 
+static bool prepare(struct gradients *g, const struct physics *physics, double shift,
+                    struct error *error)
+{
+    struct rows call = gradients_call(g, ROWS_COMBINE, 1.0, 1.0);
+    gradients_combine(g, call.here.store, shift, physics->mass, 1.0, physics->sink, false);
+    call.out = call.here.z;
+    call.x = call.here.west;
+    call.p = call.here.south;
+    call.dot[0][0] = call.here.z;
+    call.dot[1][0] = call.here.store;
+    ladder_launch(&g->ladder, &call);
+    const double ratio = total(g, 0) / total(g, 1);
+    if (ratio > MOST_CONDUCTANCE_PER_STORE)
+        return error_set(
+            error,
+            "the solve does not converge in float64: diffusion is %.2g times as strong "
+            "as %s",
+            ratio,
+            shift > 0.0 ? "the capacity over a step; take a shorter time.step"
+                        : "the damping and the fixed walls that hold the state");
+    g->levels = multigrid_prepare(&g->ladder);
+    g->shift = shift;
+    return true;
+}
+
 bool gradients_solve(struct gradients *g, const struct physics *physics, double shift, double alpha,
                      double beta, struct error *error)
 {
-    if (shift != g->shift) {
-        double *store = array_at(&g->ladder.rung[0].array[STORE_OF], 0, 0);
-        gradients_combine(g, store, shift, physics->mass, 1.0, physics->sink, false);
-        g->levels = multigrid_prepare(&g->ladder);
-        g->shift = shift;
-    }
+    if (shift != g->shift && !prepare(g, physics, shift, error))
+        return false;
     if (beta != 0.0)
         ladder_exchange(&g->ladder, 0, &g->x);
     const double squares =

@@ -52,7 +52,7 @@ def test_steps_match_sparse_lu(halocline, on, case, ranks):
     [
         on.param(nx, ny, name=f"{nx}x{ny}")
         for on in (CPU, CUDA[0])
-        for nx, ny in ((1, 9), (9, 1), (2, 2), (3601, 6), (4500, 5))
+        for nx, ny in ((1, 9), (9, 1), (2, 2), (3601, 6), (15000, 3))
     ],
 )
 def test_any_size(halocline, on, nx, ny):
@@ -186,6 +186,24 @@ def test_iterations_do_not_grow(halocline, ny):
     assert halocline.run(case).summary["iterations"]["max"] <= 8
 
 
+@pytest.mark.parametrize("contrast", [1e4, 1e6, 1e9])
+def test_stiff_cells_do_not_hide_the_others(halocline, contrast):
+    case = {"grid.nx": 64, "grid.ny": 64, "time.scheme": "steady", "model.initial": 0}
+    case |= {"boundary.south": "fixed 0", "boundary.north": "fixed 300"}
+    case["model.diffusivity"] = (
+        f"1 + {contrast} * (y > 0.8) + 50 * (x > 0.3) * (x < 0.7) * (y < 0.5)"
+    )
+    assert_close(halocline.run(case).final, Scheme(case).steady_state(), 1e-5)
+
+
+@pytest.mark.parametrize(
+    "change", [{**IMPLICIT, "time.step": 1e14}, {**STEADY, "model.damping": 1e-14}]
+)
+def test_a_solve_that_rounding_would_spoil_fails(halocline, change):
+    (message,) = halocline("run", halocline.write(SMALL | change)).expect(1).messages
+    assert "float64" in message
+
+
 LAKE = {**SMALL, **STEADY, "boundary.south": "fixed 1", "model.mask": "(y < 0.7) + (y > 0.8)"}
 
 
@@ -234,8 +252,11 @@ def test_refusal(halocline, change, ranks, cause):
 
 def test_compare_times_the_modes_of_a_solve(halocline):
     options = ("--device", "emulated", "--modes", "pinned,ipc", "--steps", 3, "--repeat", 1)
-    halocline("compare", halocline.write(COAST), *options, ranks=2).expect(0)
+    case = COAST | {"grid.nx": 12, "grid.ny": 9, "time.step": None, "time.end": 0.4}
+    halocline("compare", halocline.write(case), *options, ranks=2).expect(0)
     runs = json.loads((halocline.folder / "out" / "compare.json").read_text())["runs"]
-    assert {run["checksum"] for run in runs} == {halocline.run(COAST).checksum}
+    assert {run["checksum"] for run in runs} == {
+        halocline.run(case | {"time.step": 0.4 / 100, "time.end": "3 steps"}).checksum
+    }
     assert all(run["bytes_per_step"] > 0 and run["phases"]["pack"]["min"] > 0 for run in runs)
     assert [run["hidden"] for run in runs] == [None, None]

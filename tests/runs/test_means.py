@@ -121,6 +121,18 @@ def test_an_average_that_is_switched_on_begins_at_the_restart(halocline):
     assert run.checksum == halocline.run(WORLD).checksum
 
 
+def test_a_restart_replaces_only_later_means_of_another_span(halocline):
+    case = {**MEANS, "output.every": "6 mo", "checkpoint.every": "1 y"}
+    first = halocline.run(case, out="out")
+    kept = first.snapshot(8).read_bytes(), first.diagnostics[2]
+    first.checkpoint(16).unlink()
+    run = halocline.run(MEANS, "--restart", out="out")
+    assert "replacing" in run.reply.messages[0]
+    assert (run.snapshot(8).read_bytes(), run.diagnostics[2]) == kept
+    assert_same_bits(run.final, halocline.run(MEANS).final)
+    assert_same_bits(halocline.run(ALL, "--restart", out="out").final, halocline.run(MEANS).final)
+
+
 def test_a_run_finishes_in_the_first_steady_year(halocline):
     case = MEANS | NO_ICE | {"time.end": "50 y", "time.steady_within": 0.01}
     run = halocline.run(case, ranks=2)
