@@ -9,13 +9,16 @@
 static const struct {
     const char *name, *argument, *key, *help;
 } table[OPTIONS] = {
+    {"--variable", "NAME", NULL, "the variable of IN to smooth"},
+    {"--scale", "LENGTH", NULL, "the filter scale, as in gcm-filters, such as 500km"},
+    {"--sigma", "LENGTH", NULL, "or the Gaussian's standard deviation: scale / sqrt(12)"},
     {"--set", "SECTION.KEY=VALUE", NULL, "override a key of the case; may be repeated"},
     {"--out", "DIR", "output.directory", "the folder for results"},
     {"--device", "DEVICE", "parallel.device", "auto, cpu, cuda or emulated"},
     {"--halo", "MODE", "parallel.halo", "how halos move; `halocline info` lists the modes"},
     {"--restart", NULL, NULL, "go on from the newest whole checkpoint, or start if none"},
     {"--branch-from", "PATH", NULL, "start from a checkpoint, or from a run's folder"},
-    {"--overwrite", NULL, NULL, "replace the results in the folder"},
+    {"--overwrite", NULL, NULL, "replace the results that are already there"},
     {"--modes", "A,B", NULL, "the halo modes; by default all that the device has"},
     {"--depths", "1,8", NULL, "the depths; by default the case's"},
     {"--sizes", "512,4096", NULL, "the sides of each rank's tile; by default the case's grid"},
@@ -101,11 +104,16 @@ bool options_parse(struct options *options, const struct command *command, int a
                 return false;
         } else if (command->case_use != CASE_NONE && !options->case_path) {
             options->case_path = argv[at++];
+        } else if (command->in_and_out && !options->out_path) {
+            *(options->in_path ? &options->out_path : &options->in_path) = argv[at++];
         } else {
             return error_set(error, "unexpected argument '%s'; see `halocline %s --help`", argv[at],
                              command->name);
         }
     }
+    if (command->in_and_out && !options->out_path && !options->value[OPTION_HELP])
+        return error_set(error, "%s needs an input and an output file; see `halocline %s --help`",
+                         command->name, command->name);
     return options->case_path || command->case_use != CASE_NEEDED || options->value[OPTION_HELP] ||
            error_set(error, "%s needs a case file; see `halocline %s --help`", command->name,
                      command->name);
@@ -154,7 +162,10 @@ const char *option_name(enum option option)
 void command_print_help(const struct command *command)
 {
     printf("Usage: halocline %s%s [OPTION]...\n%s\n\n", command->name,
-           command->case_use != CASE_NONE ? " CASE" : "", command->summary);
+           command->in_and_out              ? " IN OUT"
+           : command->case_use != CASE_NONE ? " CASE"
+                                            : "",
+           command->summary);
     for (int option = 0; option < OPTIONS; option++)
         if (is_accepted(command, option))
             printf("  %-23s  %s\n",

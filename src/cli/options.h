@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 enum option {
+    OPTION_VARIABLE,
+    OPTION_SCALE,
+    OPTION_SIGMA,
     OPTION_SET,
     OPTION_OUT,
     OPTION_DEVICE,
@@ -37,6 +40,7 @@ enum option {
 /* Points into argv, but owns `overrides`. */
 struct options {
     const char *case_path;
+    const char *in_path, *out_path;
     const char *value[OPTIONS]; /* the last that was given, "" for a flag; else NULL */
     char **overrides;           /* --set and its short forms, in order; NULL-terminated */
 };
@@ -44,13 +48,14 @@ struct options {
 struct command {
     const char *name, *summary, *example;
     enum { CASE_NONE, CASE_NEEDED, CASE_OPTIONAL } case_use;
+    bool in_and_out; /* it needs two files, and no case */
     unsigned accepts;
     /* Collective. False if it is refused. */
     bool (*perform)(const struct options *, struct error *);
 };
 
-extern const struct command command_run, command_check, command_compare, command_info,
-    command_bench;
+extern const struct command command_run, command_check, command_compare, command_smooth,
+    command_info, command_bench;
 
 /* argv holds what follows the command's name. Call options_free whether or not it succeeds. */
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,

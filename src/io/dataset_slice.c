@@ -45,18 +45,23 @@ static void report_index_count(const struct slice *slice, int given, struct erro
     free(text_take(&example));
 }
 
+static bool check_not_empty(const struct input_variable *variable, struct error *error)
+{
+    for (int k = 0; k < variable->rank; k++)
+        if (variable->length[k] == 0)
+            return error_set(error, "'%s' holds no values: the axis %s is empty", variable->name,
+                             axis_text(variable, k).chars);
+    return true;
+}
+
 /* Axes of length 1 may all have an index too. */
 static bool apply_indices(struct slice *slice, const struct data_setting *setting,
                           struct error *error)
 {
     const struct input_variable *variable = &slice->variable;
     int needed = 0;
-    for (int k = 0; k < variable->rank; k++) {
-        if (variable->length[k] == 0)
-            return error_set(error, "'%s' holds no values: the axis %s is empty", variable->name,
-                             axis_text(variable, k).chars);
+    for (int k = 0; k < variable->rank; k++)
         needed += needs_index(slice, k);
-    }
     bool for_all = setting->index_count == variable->rank - AXES;
     if (!for_all && setting->index_count != needed) {
         report_index_count(slice, setting->index_count, error);
@@ -75,15 +80,15 @@ static bool apply_indices(struct slice *slice, const struct data_setting *settin
     return true;
 }
 
-/* Reads come in bands of rows. With room for two rows of chunks, each is decompressed once. */
-static void size_chunk_cache(const struct slice *slice)
+/* With room for the chunks that so many rows can touch, each is decompressed once. */
+double slice_cache_bytes(const struct slice *slice, int64_t rows)
 {
     const struct input_variable *variable = &slice->variable;
     int storage = NC_CONTIGUOUS;
     size_t chunk[INPUT_MAX_RANK];
     NETCDF_CHECK(nc_inq_var_chunking(variable->group, variable->id, &storage, chunk));
     if (storage != NC_CHUNKED)
-        return;
+        return 0.0;
     size_t value_bytes = 0;
     NETCDF_CHECK(nc_inq_type(variable->group, variable->type, NULL, &value_bytes));
     double chunk_bytes = (double)value_bytes;
@@ -91,20 +96,63 @@ static void size_chunk_cache(const struct slice *slice)
         chunk_bytes *= (double)chunk[k];
     int x = slice->position[AXIS_X];
     double across = ceil((double)variable->length[x] / (double)chunk[x]);
-    double bytes = fmax(chunk_bytes, fmin(2.0 * across * chunk_bytes, MOST_CACHE_BYTES));
-    NETCDF_CHECK(
-        nc_set_var_chunk_cache(variable->group, variable->id, (size_t)bytes, CACHE_SLOTS, 0.0F));
+    double up = 1.0 + ceil((double)rows / (double)chunk[slice->position[AXIS_Y]]);
+    return fmax(chunk_bytes, fmin(up * across * chunk_bytes, MOST_CACHE_BYTES));
+}
+
+bool slice_select_first(struct slice *slice, const struct input_variable *variable,
+                        const int position[AXES], int64_t rows, struct error *error)
+{
+    *slice =
+        (struct slice){.variable = *variable, .position = {position[AXIS_X], position[AXIS_Y]}};
+    if (!encoding_read(variable, &slice->encoding, error) || !check_not_empty(variable, error))
+        return false;
+    double bytes = slice_cache_bytes(slice, rows);
+    if (bytes > 0.0)
+        NETCDF_CHECK(nc_set_var_chunk_cache(variable->group, variable->id, (size_t)bytes,
+                                            CACHE_SLOTS, 0.0F));
+    return true;
 }
 
 bool slice_select(struct slice *slice, const struct input_variable *variable,
                   const int position[AXES], const struct data_setting *setting, struct error *error)
 {
-    *slice =
-        (struct slice){.variable = *variable, .position = {position[AXIS_X], position[AXIS_Y]}};
-    if (!encoding_read(variable, &slice->encoding, error) || !apply_indices(slice, setting, error))
-        return false;
-    size_chunk_cache(slice);
-    return true;
+    /* Reads move up the rows and never return, so two rows of chunks are enough. */
+    return slice_select_first(slice, variable, position, 1, error) &&
+           apply_indices(slice, setting, error);
+}
+
+bool slice_next(struct slice *slice)
+{
+    for (int k = slice->variable.rank - 1; k >= 0; k--) {
+        if (is_horizontal(slice, k))
+            continue;
+        if ((int64_t)++slice->start[k] < slice->variable.length[k])
+            return true;
+        slice->start[k] = 0;
+    }
+    return false;
+}
+
+double slice_count(const struct slice *slice)
+{
+    double count = 1.0;
+    for (int k = 0; k < slice->variable.rank; k++)
+        if (needs_index(slice, k))
+            count *= (double)slice->variable.length[k];
+    return count;
+}
+
+char *slice_place(const struct slice *slice)
+{
+    struct text text = {0};
+    for (int k = 0; k < slice->variable.rank; k++)
+        if (needs_index(slice, k)) {
+            char name[NC_MAX_NAME + 1];
+            NETCDF_CHECK(nc_inq_dimname(slice->variable.group, slice->variable.dimension[k], name));
+            text_add(&text, "%s%s %zu", text.length ? ", " : "", name, slice->start[k]);
+        }
+    return text_take(&text);
 }
 
 bool slice_read(const struct slice *slice, struct box box, double *values, int64_t pitch,

@@ -1,0 +1,30 @@
+/* The smoothed file. Rank 0 writes it, and takes the other ranks' bands in turn. All calls are
+ * collective. */
+#ifndef HALOCLINE_SMOOTH_OUTPUT_H
+#define HALOCLINE_SMOOTH_OUTPUT_H
+
+#include "smooth/attributes.h"
+#include "smooth/smooth.h"
+#include "smooth/source.h"
+
+/* Only rank 0 fills it in. */
+struct output {
+    struct draft draft;
+    struct owner variable;
+    nc_type type;
+    double fill;
+    int64_t chunk_rows;
+};
+
+/* Writes all but the smoothed values. If it succeeds, output_finish must follow. */
+bool output_start(struct output *output, const struct smooth_request *request,
+                  const struct source *source, struct error *error);
+
+/* Writes the source's map at hand. `rows` is this rank's band in the file's order, with NaN where
+ * missing; rank 0's is overwritten. */
+void output_write(struct output *output, const struct source *source, double *rows);
+
+/* Gives the file its name, or else removes it. */
+void output_finish(struct output *output, bool keep);
+
+#endif
