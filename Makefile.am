@@ -29,6 +29,7 @@ host_sources = \
 	src/cli/info.c \
 	src/cli/options.c \
 	src/cli/run.c \
+	src/cli/smooth.c \
 	src/compare/comparison.c \
 	src/compare/crossing.c \
 	src/compare/entries.c \
@@ -130,6 +131,16 @@ host_sources = \
 	src/run/tune.c \
 	src/run/view.c \
 	src/run/worker.c \
+	src/smooth/attributes.c \
+	src/smooth/companions.c \
+	src/smooth/draft.c \
+	src/smooth/filter.c \
+	src/smooth/layout.c \
+	src/smooth/mesh.c \
+	src/smooth/needs.c \
+	src/smooth/output.c \
+	src/smooth/smooth.c \
+	src/smooth/source.c \
 	src/solver/anchors.c \
 	src/solver/explicit.c \
 	src/solver/gradients.c \
@@ -274,6 +285,16 @@ noinst_HEADERS = \
 	src/run/tune.h \
 	src/run/view.h \
 	src/run/worker.h \
+	src/smooth/attributes.h \
+	src/smooth/companions.h \
+	src/smooth/draft.h \
+	src/smooth/filter.h \
+	src/smooth/layout.h \
+	src/smooth/mesh.h \
+	src/smooth/needs.h \
+	src/smooth/output.h \
+	src/smooth/smooth.h \
+	src/smooth/source.h \
 	src/solver/anchors.h \
 	src/solver/explicit.h \
 	src/solver/gradients.h \
@@ -347,6 +368,7 @@ nobase_dist_doc_DATA = \
 	docs/ocean.png \
 	docs/output.md \
 	docs/performance.md \
+	docs/smoothing.md \
 	docs/tile-size.png
 
 # The packages keep their folders, but not the scripts/ above them.
@@ -470,6 +492,7 @@ EXTRA_DIST = \
 	tests/runs/conftest.py \
 	tests/runs/harness.py \
 	tests/runs/scheme.py \
+	tests/runs/smoothing.py \
 	tests/runs/test_accuracy.py \
 	tests/runs/test_bench.py \
 	tests/runs/test_climate.py \
@@ -485,6 +508,8 @@ EXTRA_DIST = \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
 	tests/runs/test_same_bits.py \
+	tests/runs/test_smooth.py \
+	tests/runs/test_smooth_files.py \
 	tests/runs/test_writing.py
 
 include scripts/plot.am
