@@ -142,7 +142,7 @@ KERNEL_INLINE void row_cell(enum row_job job, const struct rows *c, struct place
     } else if (job == ROWS_APPLY) {
         l->z[at] = l->store[at] * c->p[at] - inflow(c, c->p, p);
     } else if (job == ROWS_MOVED) {
-        l->z[at] = fabs(l->store[at] * (c->x[at] + c->alpha * c->p[at]));
+        l->z[at] = fabs(c->out[at] * (c->x[at] + c->alpha * c->p[at]));
     } else if (job == ROWS_OBSERVE) {
         l->z[at] = observed(c, p);
         if (c->out)

@@ -47,7 +47,7 @@ enum row_job {
     ROWS_EULER,   /* x = alpha F / mass */
     ROWS_TURN,    /* x += alpha p; p = z + beta p */
     ROWS_APPLY,   /* z = A p */
-    ROWS_MOVED,   /* z = |store (x + alpha p)| */
+    ROWS_MOVED,   /* z = |out (x + alpha p)| */
     ROWS_OBSERVE, /* z = the observable at u + alpha x; out += beta z, if there is an `out` */
     ROWS_COUPLED, /* z = 1 where the rows are tied too closely to be solved one by one; else 0 */
     ROWS_COARSEN, /* a `stage` of making `here` from `finer` */

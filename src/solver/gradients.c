@@ -6,8 +6,9 @@
 
 /* Smooth coefficients take under 10, and a maze of coasts without damping some hundreds. */
 #define MOST_ITERATIONS 5000
-#define LEAST_SHARE 1e-16 /* of the goal, below which nothing but rounding is left to gain */
-#define LAST_MOVE 1000.0  /* tolerances; what is left after a move is a small part of it */
+#define LEAST_SHARE 1e-24    /* of the goal, below which nothing but rounding is left to gain */
+#define MISPLACED_HEAT 100.0 /* tolerances, for a bound that is seldom near */
+#define LAST_MOVE 1000.0     /* tolerances; what is left after a move is a small part of it */
 /* The rounding of the fluxes is heat, and the store is all that takes it up. */
 #define MOST_CONDUCTANCE_PER_STORE 1e12
 #define SAFE_SQUARES 1e120
@@ -68,15 +69,19 @@ static double begin_afresh(struct gradients *g, const struct physics *physics, d
 }
 
 /* The residual's sum is heat that the solve makes or loses. After a sharp start the right side is
- * far larger than the heat that moves, so a small residual does not yet make that small. */
-static bool keeps_heat(struct gradients *g, double stride)
+ * far larger than the heat that moves, so a small residual does not yet make that small. Nor
+ * may heat pass from one sea to another, which only the sum of its magnitudes can rule out. */
+static bool keeps_heat(struct gradients *g, double stride, double residual)
 {
     struct rows call = gradients_call(g, ROWS_MOVED, stride, 0.0);
+    call.out = g->shift > 0.0 ? (double *)g->mass : call.here.store;
     call.dot[0][0] = call.here.z;
     call.dot[1][0] = call.here.b;
     ladder_launch(&g->ladder, &call);
-    const double moved = total(g, 0);
-    return !(moved > 0.0) || fabs(total(g, 1)) <= g->tolerance * moved;
+    const double moved = total(g, 0) * (g->shift > 0.0 ? g->shift : 1.0);
+    const double cells = (double)g->ladder.nx * (double)g->ladder.rung[0].all_rows;
+    return !(moved > 0.0) || (fabs(total(g, 1)) <= g->tolerance * moved &&
+                              sqrt(cells * residual) <= MISPLACED_HEAT * g->tolerance * moved);
 }
 
 /* Where coefficients differ by orders of magnitude, the stiff cells make all of the residual's
@@ -103,7 +108,7 @@ static double iterate(struct gradients *g, double residual, double goal, int64_t
     for (; *count < MOST_ITERATIONS; ++*count) {
         if (!(residual > LEAST_SHARE * goal) ||
             (residual <= goal && *count > 0 && has_come_to_rest(g, stride) &&
-             keeps_heat(g, stride)))
+             keeps_heat(g, stride, residual)))
             break;
         multigrid_cycle(ladder, g->levels);
         const double before = slope;
@@ -142,6 +147,7 @@ static bool prepare(struct gradients *g, const struct physics *physics, double s
                         : "the damping and the fixed walls that hold the state");
     g->levels = multigrid_prepare(&g->ladder);
     g->shift = shift;
+    g->mass = physics->mass;
     return true;
 }
 

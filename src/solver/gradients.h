@@ -11,6 +11,7 @@ struct gradients {
     double scale; /* x holds the solution times this power of two, which keeps its squares finite */
     double tolerance;
     double shift; /* that the multigrid is prepared for; NaN for none */
+    const double *mass;
     int levels;
     struct iterations iterations;
 };

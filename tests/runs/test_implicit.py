@@ -118,6 +118,16 @@ def test_each_enclosed_sea_keeps_its_heat(halocline, tolerance):
         assert abs(np.nansum(sea)) < 10 * tolerance * np.nansum(np.abs(sea))
 
 
+@pytest.mark.parametrize("north", ["insulated", "fixed 2"])
+def test_seas_stay_apart_in_very_long_steps(halocline, north):
+    """Each ends at its own mean, which the residual's norm can hardly see."""
+    case = Physics("plane", "by-cell", walls=INSULATED).case(40, 33, steps=2)
+    case["boundary.north"] = north
+    case["model.mask"] = "sin(23 * x) * cos(17 * y) + 0.9 * sin(131 * x * y) < 0.2"
+    run = halocline.run(case | {"time.scheme": "implicit", "time.step": 1e6})
+    assert_close(run.final, Scheme(case).implicit_state_after(2, 1e6), 1e-5)
+
+
 def test_the_auto_step_is_a_hundredth_of_the_run(halocline):
     case = {**GLOBE, "time.scheme": "implicit"}
     summary = halocline("check", halocline.write(case), "--json").expect(0).json
