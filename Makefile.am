@@ -30,6 +30,7 @@ host_sources = \
 	src/cli/options.c \
 	src/cli/run.c \
 	src/cli/smooth.c \
+	src/cli/verify.c \
 	src/compare/comparison.c \
 	src/compare/crossing.c \
 	src/compare/entries.c \
@@ -126,6 +127,7 @@ host_sources = \
 	src/run/schedule.c \
 	src/run/snapshot_writer.c \
 	src/run/state.c \
+	src/run/stop.c \
 	src/run/tally.c \
 	src/run/timing.c \
 	src/run/tune.c \
@@ -280,6 +282,7 @@ noinst_HEADERS = \
 	src/run/schedule.h \
 	src/run/snapshot_writer.h \
 	src/run/state.h \
+	src/run/stop.h \
 	src/run/tally.h \
 	src/run/timing.h \
 	src/run/tune.h \
@@ -510,6 +513,7 @@ EXTRA_DIST = \
 	tests/runs/test_same_bits.py \
 	tests/runs/test_smooth.py \
 	tests/runs/test_smooth_files.py \
+	tests/runs/test_stop.py \
 	tests/runs/test_writing.py
 
 include scripts/plot.am

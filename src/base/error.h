@@ -10,7 +10,7 @@
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
-enum exit_code { EXIT_FINISHED = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 };
+enum exit_code { EXIT_FINISHED = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2, EXIT_STOPPED = 75 };
 
 struct error {
     char message[2048];

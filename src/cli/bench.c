@@ -62,9 +62,10 @@ static bool bench_on_this_rank(const struct options *options, struct error *erro
     return ok;
 }
 
-static bool perform_bench(const struct options *options, struct error *error)
+static enum exit_code perform_bench(const struct options *options, struct error *error)
 {
-    return error_agree(world_rank() != 0 || bench_on_this_rank(options, error), error);
+    return refused_unless(
+        error_agree(world_rank() != 0 || bench_on_this_rank(options, error), error));
 }
 
 const struct command command_bench = {

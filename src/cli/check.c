@@ -88,11 +88,11 @@ static bool can_start(struct plan *plan, struct error *error)
     return ok;
 }
 
-static bool perform_check(const struct options *options, struct error *error)
+static enum exit_code perform_check(const struct options *options, struct error *error)
 {
     int64_t ranks = 0;
     if (!options_count(options, OPTION_RANKS, &ranks, error))
-        return false;
+        return EXIT_REFUSED;
     struct plan plan;
     const bool ok =
         plan_read_case(&plan, options->case_path, (const char *const *)options->overrides, error) &&
@@ -101,7 +101,7 @@ static bool perform_check(const struct options *options, struct error *error)
     if (ok && world_rank() == 0)
         (options->value[OPTION_JSON] ? print_json : print_words)(&plan);
     plan_free(&plan);
-    return ok;
+    return refused_unless(ok);
 }
 
 const struct command command_check = {

@@ -129,15 +129,15 @@ static bool time_transfers(const struct options *options, int64_t repeat, struct
     return ok;
 }
 
-static bool perform_compare(const struct options *options, struct error *error)
+static enum exit_code perform_compare(const struct options *options, struct error *error)
 {
     const bool transfers = options->value[OPTION_TRANSFERS] != NULL;
     int64_t repeat = transfers ? 9 : 5;
     if (!options_count(options, OPTION_REPEAT, &repeat, error))
-        return false;
+        return EXIT_REFUSED;
     if (repeat > MOST_REPEATS)
-        return error_set(error, "--repeat must be at most %d", MOST_REPEATS);
-    return (transfers ? time_transfers : compare_modes)(options, repeat, error);
+        return refused_unless(error_set(error, "--repeat must be at most %d", MOST_REPEATS));
+    return refused_unless((transfers ? time_transfers : compare_modes)(options, repeat, error));
 }
 
 const struct command command_compare = {

@@ -78,7 +78,7 @@ static void tell_mode(struct facts *facts, const struct halo_mode *mode, enum de
              obstacle ? "not available: " : "works", obstacle ? obstacle : "");
 }
 
-static bool perform_info(const struct options *options, struct error *error)
+static enum exit_code perform_info(const struct options *options, struct error *error)
 {
     (void)error;
     struct facts facts = {.json = json_start(1)};
@@ -112,7 +112,7 @@ static bool perform_info(const struct options *options, struct error *error)
         printf("%s", options->value[OPTION_JSON] ? json : facts.words.chars);
     free(json);
     free(facts.words.chars);
-    return true;
+    return EXIT_FINISHED;
 }
 
 const struct command command_info = {

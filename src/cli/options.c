@@ -114,9 +114,10 @@ bool options_parse(struct options *options, const struct command *command, int a
     if (command->in_and_out && !options->out_path && !options->value[OPTION_HELP])
         return error_set(error, "%s needs an input and an output file; see `halocline %s --help`",
                          command->name, command->name);
-    return options->case_path || command->case_use != CASE_NEEDED || options->value[OPTION_HELP] ||
-           error_set(error, "%s needs a case file; see `halocline %s --help`", command->name,
-                     command->name);
+    const bool needed = command->case_use == CASE_NEEDED || command->case_use == CHECKPOINT_NEEDED;
+    return options->case_path || !needed || options->value[OPTION_HELP] ||
+           error_set(error, "%s needs a %s; see `halocline %s --help`", command->name,
+                     command->case_use == CASE_NEEDED ? "case file" : "checkpoint", command->name);
 }
 
 void options_free(struct options *options)
@@ -162,9 +163,10 @@ const char *option_name(enum option option)
 void command_print_help(const struct command *command)
 {
     printf("Usage: halocline %s%s [OPTION]...\n%s\n\n", command->name,
-           command->in_and_out              ? " IN OUT"
-           : command->case_use != CASE_NONE ? " CASE"
-                                            : "",
+           command->in_and_out                      ? " IN OUT"
+           : command->case_use == CHECKPOINT_NEEDED ? " FILE"
+           : command->case_use != CASE_NONE         ? " CASE"
+                                                    : "",
            command->summary);
     for (int option = 0; option < OPTIONS; option++)
         if (is_accepted(command, option))

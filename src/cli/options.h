@@ -39,7 +39,7 @@ enum option {
 
 /* Points into argv, but owns `overrides`. */
 struct options {
-    const char *case_path;
+    const char *case_path; /* or the checkpoint's */
     const char *in_path, *out_path;
     const char *value[OPTIONS]; /* the last that was given, "" for a flag; else NULL */
     char **overrides;           /* --set and its short forms, in order; NULL-terminated */
@@ -47,15 +47,20 @@ struct options {
 
 struct command {
     const char *name, *summary, *example;
-    enum { CASE_NONE, CASE_NEEDED, CASE_OPTIONAL } case_use;
+    enum { CASE_NONE, CASE_NEEDED, CASE_OPTIONAL, CHECKPOINT_NEEDED } case_use;
     bool in_and_out; /* it needs two files, and no case */
     unsigned accepts;
-    /* Collective. False if it is refused. */
-    bool (*perform)(const struct options *, struct error *);
+    /* Collective. With EXIT_FAILED or EXIT_REFUSED, the error has the cause. */
+    enum exit_code (*perform)(const struct options *, struct error *);
 };
 
+static inline enum exit_code refused_unless(bool ok)
+{
+    return ok ? EXIT_FINISHED : EXIT_REFUSED;
+}
+
 extern const struct command command_run, command_check, command_compare, command_smooth,
-    command_info, command_bench;
+    command_verify, command_info, command_bench;
 
 /* argv holds what follows the command's name. Call options_free whether or not it succeeds. */
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,

@@ -1,7 +1,7 @@
 #include "run/run.h"
 #include "cli/options.h"
 
-static bool perform_run(const struct options *options, struct error *error)
+static enum exit_code perform_run(const struct options *options, struct error *error)
 {
     const struct run_request request = {
         .case_path = options->case_path,
@@ -12,8 +12,8 @@ static bool perform_run(const struct options *options, struct error *error)
         .quiet = options->value[OPTION_QUIET] != NULL,
     };
     if (request.start.restart && request.start.overwrite)
-        return error_set(
-            error, "--restart keeps the results and --overwrite replaces them; give only one");
+        return refused_unless(error_set(
+            error, "--restart keeps the results and --overwrite replaces them; give only one"));
     return run_case(&request, error);
 }
 

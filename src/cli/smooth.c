@@ -34,15 +34,18 @@ static bool read_halo(const char *name, const struct halo_mode **mode, struct er
                             "mode, or leave the option out");
 }
 
-static bool perform_smooth(const struct options *options, struct error *error)
+static enum exit_code perform_smooth(const struct options *options, struct error *error)
 {
     const char *const *value = options->value;
     if (!value[OPTION_VARIABLE])
-        return error_set(error, "smooth needs --variable NAME; see `halocline smooth --help`");
+        return refused_unless(
+            error_set(error, "smooth needs --variable NAME; see `halocline smooth --help`"));
     if (!value[OPTION_SCALE] && !value[OPTION_SIGMA])
-        return error_set(error, "smooth needs --scale or --sigma, as in --scale 500km");
+        return refused_unless(
+            error_set(error, "smooth needs --scale or --sigma, as in --scale 500km"));
     if (value[OPTION_SCALE] && value[OPTION_SIGMA])
-        return error_set(error, "--scale and --sigma both set the width; give only one");
+        return refused_unless(
+            error_set(error, "--scale and --sigma both set the width; give only one"));
 
     const enum option width = value[OPTION_SCALE] ? OPTION_SCALE : OPTION_SIGMA;
     struct smooth_request request = {.in_path = options->in_path,
@@ -53,7 +56,7 @@ static bool perform_smooth(const struct options *options, struct error *error)
     double metres = 0.0;
     if (!read_length(options, width, &metres, error) ||
         !read_halo(value[OPTION_HALO], &request.mode, error))
-        return false;
+        return EXIT_REFUSED;
     request.sigma = width == OPTION_SCALE ? metres / SCALE_PER_SIGMA : metres;
 
     char *command = text_format("halocline smooth %s %s --variable %s %s %skm", request.in_path,
@@ -64,7 +67,7 @@ static bool perform_smooth(const struct options *options, struct error *error)
     const bool ok = error_agree(request.device != NULL, error) && smooth_file(&request, error);
     device_close(request.device);
     free(command);
-    return ok;
+    return refused_unless(ok);
 }
 
 const struct command command_smooth = {

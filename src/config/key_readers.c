@@ -118,6 +118,22 @@ bool read_length(struct reading *reading)
     return true;
 }
 
+bool read_wall_limit(struct reading *reading)
+{
+    double *seconds = reading->target;
+    const char *text = reading->text;
+    *seconds = INFINITY;
+    if (reading_is_word(reading, "none"))
+        return true;
+    /* Slurm reads a bare number as minutes and 1:30 as 90 s, so neither is guessed at. */
+    double number = 0.0;
+    if (strchr(text, ':') ? !value_clock(text, seconds) : !text[value_scan_number(text, &number)])
+        return error_set(reading->error, "must have a unit, such as '90 min', or be [D-]HH:MM:SS");
+    if (!strchr(text, ':') && !value_duration(text, seconds, reading->error))
+        return false;
+    return *seconds > 0.0 || error_set(reading->error, "must be more than 0, or none");
+}
+
 bool read_step(struct reading *reading)
 {
     double *seconds = reading->target;

@@ -29,6 +29,7 @@ bool read_number(struct reading *reading);
 bool read_number_or_none(struct reading *reading);
 bool read_length(struct reading *reading);
 bool read_step(struct reading *reading);
+bool read_wall_limit(struct reading *reading); /* but here none is INFINITY */
 
 /* struct span */
 bool read_end(struct reading *reading);

@@ -47,6 +47,8 @@ const struct key keys[] = {
      .climate_fallback = "implicit"},
     {"time.end", NULL, read_end, AT(end), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
     {"time.step", "auto", read_step, AT(step), .flags = KEY_AS_TYPED},
+    {"time.wall_limit", NULL, read_wall_limit, AT(wall_limit),
+     .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
     {"time.start_year", "2000", read_count, AT(start_year), .least = 1, .most = 9999},
     {"time.tolerance", "1e-8", read_number, AT(tolerance), WITHIN(1e-15, 1e-2)},
     {"time.steady_within", "none", read_number_or_none, AT(steady_within), WITHIN(0.0, 100.0),

@@ -103,6 +103,7 @@ struct settings {
     struct span end; /* SPAN_STEPS or SPAN_TIME; may be 0, and is 0 steps with SCHEME_STEADY */
     double step;     /* seconds; 0 for auto, and with SCHEME_STEADY */
     int64_t start_year;
+    double wall_limit; /* seconds; 0 if not given, INFINITY for none */
     double tolerance;
     double steady_within; /* K a year; 0 for none */
 

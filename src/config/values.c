@@ -137,6 +137,23 @@ static bool read_quantity(const char *text, const struct quantity *quantity, dou
     return isfinite(*value) || error_set(error, "'%.80s' is too large", text);
 }
 
+bool value_clock(const char *text, double *seconds)
+{
+    static const struct {
+        char end;
+        double unit, limit;
+    } parts[] = {{'-', 86400, 1e6}, {':', 3600, 1e6}, {':', 60, 60}, {'\0', 1, 60}};
+    *seconds = 0.0;
+    for (int k = strchr(text, '-') ? 0 : 1; k < COUNT_OF(parts); k++) {
+        const size_t digits = strspn(text, "0123456789");
+        if (!digits || text[digits] != parts[k].end || strtod(text, NULL) >= parts[k].limit)
+            return false;
+        *seconds += parts[k].unit * strtod(text, NULL);
+        text += digits + 1;
+    }
+    return true;
+}
+
 bool value_duration(const char *text, double *seconds, struct error *error)
 {
     return read_quantity(text, &durations, seconds, error);

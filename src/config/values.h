@@ -22,6 +22,8 @@ bool value_duration(const char *text, double *seconds, struct error *error); /* 
 bool value_length(const char *text, double *metres, struct error *error);    /* more than 0 */
 /* "N steps" or a duration; with `may_be_wall`, also a duration followed by "wall". */
 bool value_span(const char *text, bool may_be_wall, struct span *span, struct error *error);
+/* "[D-]HH:MM:SS"; false for anything else. */
+bool value_clock(const char *text, double *seconds);
 /* "2x3" */
 bool value_shape(const char *text, int64_t shape[AXES], struct error *error);
 /* Two numbers, in the order given. */

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define PIECE_CELLS (INT64_C(1) << 20)
 #define LONGEST_TEXT ((size_t)1 << 26)
 
 static const char *const integer_names[] = {"nx", "ny", "step", "start_year"};
@@ -36,14 +37,14 @@ uint64_t checksum_cells(int64_t first, const double *values, int64_t count)
     return hash_cells(first, values, count);
 }
 
-static struct label state_checksum(int64_t nx, struct box tile, const double *values)
+static uint64_t checksum_box(int64_t nx, struct box tile, const double *values)
 {
     uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (box_cells(tile) > 16384)
     for (int64_t j = tile.y0; j < tile.y1; j++)
         sum +=
             checksum_cells(j * nx + tile.x0, values + box_index(tile, tile.x0, j), box_width(tile));
-    return checksum_text(world_wrapping_sum(sum));
+    return sum;
 }
 
 static struct label header_checksum(const struct checkpoint_header *header)
@@ -116,7 +117,9 @@ void checkpoint_write(const char *path, struct checkpoint_header header, struct 
     for (int k = 0; k < arrays.count; k++) {
         const char *name = arrays.fetch(arrays.context, k, other);
         text_add(&list, "%s = %s\n", name,
-                 state_checksum(header.integer[CHECKPOINT_NX], tile, other).chars);
+                 checksum_text(
+                     world_wrapping_sum(checksum_box(header.integer[CHECKPOINT_NX], tile, other)))
+                     .chars);
     }
     header.text[CHECKPOINT_ARRAYS_CARRIED] = text_take(&list);
 
@@ -218,18 +221,37 @@ static bool get_tile(hid_t dataset, struct box tile, double *values)
     return ok;
 }
 
+/* Without `values`, the tile is read piece by piece and not kept. */
+static bool read_and_sum(hid_t dataset, int64_t nx, struct box tile, double *values, uint64_t *sum)
+{
+    const int64_t width = values ? box_width(tile) : PIECE_CELLS;
+    const int64_t rows = values ? box_height(tile) : max64(1, PIECE_CELLS / nx);
+    double *room = values ? values : allocate(PIECE_CELLS, sizeof(double));
+    bool ok = true;
+    for (int64_t b = 0; ok && b < box_blocks(tile, width, rows); b++) {
+        const struct box piece = box_block(tile, width, rows, b);
+        ok = get_tile(dataset, piece, room);
+        *sum += ok ? checksum_box(nx, piece, room) : 0;
+    }
+    if (!values)
+        free(room);
+    return ok;
+}
+
 static bool read_checked(const char *path, int64_t nx, const char *name, const char *title,
                          const char *checksum, struct box tile, double *values, struct error *error)
 {
+    uint64_t sum = 0;
     hid_t file = h5_open_to_read(path, error);
     hid_t dataset = file < 0 ? -1 : H5Dopen2(file, name, H5P_DEFAULT);
-    bool ok = file >= 0 && ((dataset >= 0 && get_tile(dataset, tile, values)) ||
+    bool ok = file >= 0 && ((dataset >= 0 && read_and_sum(dataset, nx, tile, values, &sum)) ||
                             error_set(error, "its %s cannot be read", title));
     let_go(dataset);
     let_go(file);
     if (!error_agree(ok, error))
         return false;
-    return (checksum && strcmp(state_checksum(nx, tile, values).chars, checksum) == 0) ||
+    const struct label found = checksum_text(world_wrapping_sum(sum));
+    return (checksum && strcmp(found.chars, checksum) == 0) ||
            error_set(error, "its %s does not match its checksum", title);
 }
 
@@ -253,6 +275,15 @@ bool checkpoint_read_state(const char *path, const struct checkpoint_header *hea
     }
     return read_checked(path, header->integer[CHECKPOINT_NX], header->text[CHECKPOINT_VARIABLE],
                         "state", header->text[CHECKPOINT_STATE_CHECKSUM], tile, values, error);
+}
+
+bool checkpoint_verify(const char *path, const struct checkpoint_header *header,
+                       struct error *error)
+{
+    const int64_t share = ceil_div(header->integer[CHECKPOINT_NY], world_size());
+    const struct box rows = {0, header->integer[CHECKPOINT_NX], share * world_rank(),
+                             min64(share * (world_rank() + 1), header->integer[CHECKPOINT_NY])};
+    return checkpoint_read_state(path, header, rows, NULL, error);
 }
 
 void checkpoint_header_free(struct checkpoint_header *header)

@@ -59,6 +59,9 @@ bool checkpoint_read_state(const char *path, const struct checkpoint_header *hea
                            struct box tile, double *values, struct error *error);
 bool checkpoint_read_array(const char *path, const struct checkpoint_header *header,
                            const char *name, struct box tile, double *values, struct error *error);
+/* Checks all arrays, in little memory. */
+bool checkpoint_verify(const char *path, const struct checkpoint_header *header,
+                       struct error *error);
 void checkpoint_header_free(struct checkpoint_header *header);
 
 /* The share in a state's checksum of `count` cells, from that with the global index `first`. The

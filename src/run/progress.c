@@ -60,3 +60,11 @@ void progress_show(struct progress *p, int64_t step)
     printf("%s%s", p->bar ? "\033[K" : "", p->bar && !done ? "" : "\n");
     fflush(stdout);
 }
+
+void progress_end(const struct progress *p, int64_t step)
+{
+    if (p->silent || !p->bar || step == p->last_step)
+        return;
+    printf("\n");
+    fflush(stdout);
+}

@@ -14,5 +14,7 @@ struct progress {
 
 struct progress progress_start(bool quiet, int64_t first_step, int64_t last_step, double dt);
 void progress_show(struct progress *progress, int64_t step);
+/* Ends the line of a bar that did not get to its end. */
+void progress_end(const struct progress *progress, int64_t step);
 
 #endif

@@ -106,12 +106,14 @@ static void add_solver(struct json *json, const struct results *results)
     }
 }
 
-static void write_summary(const struct results *results, struct timings slowest, double rate)
+static void write_summary(const struct results *results, struct timings slowest, double rate,
+                          const char *stopped_by)
 {
     const struct plan *plan = results->state->plan;
     const struct statistics *statistics = &results->state->statistics;
     struct json json = report_start_json(plan);
-    json_string(&json, "status", "finished");
+    json_string(&json, "status", stopped_by ? "stopped" : "finished");
+    json_string(&json, "stopped_by", stopped_by);
     json_string(&json, "parent", results->origin->parent);
     json_number(&json, "min", statistics->min);
     json_number(&json, "max", statistics->max);
@@ -141,7 +143,7 @@ static void write_summary(const struct results *results, struct timings slowest,
     free(text);
 }
 
-double results_finish(struct results *results, struct timings own)
+double results_finish(struct results *results, struct timings own, const char *stopped_by)
 {
     const struct state *state = results->state;
     const struct settings *settings = &state->plan->settings;
@@ -154,13 +156,13 @@ double results_finish(struct results *results, struct timings own)
     const double rate = updates > 0.0 ? updates / slowest.stepping : 0.0;
     if (world_rank() != 0)
         return rate;
-    for (int series = 0; series < SERIES_COUNT; series++) {
+    for (int series = 0; !stopped_by && series < SERIES_COUNT; series++) {
         char *path = folder_series_path(settings->directory, series, state->step);
         if (file_exists(path))
             folder_link_final(settings->directory, series, state->step);
         free(path);
     }
-    write_summary(results, slowest, rate);
+    write_summary(results, slowest, rate, stopped_by);
     return rate;
 }
 

@@ -30,8 +30,9 @@ void results_open(struct results *results, struct state *state, const struct ori
 void results_snapshot(struct results *results, bool scheduled);
 void results_checkpoint(struct results *results);
 
-/* Writes the links and summary.json, and returns the cell updates per second. */
-double results_finish(struct results *results, struct timings own);
+/* Writes summary.json, and the links unless it was `stopped_by` something. Returns the cell updates
+ * per second. */
+double results_finish(struct results *results, struct timings own, const char *stopped_by);
 void results_close(struct results *results);
 
 #endif

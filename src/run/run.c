@@ -6,6 +6,7 @@
 #include "run/report.h"
 #include "run/results.h"
 #include "run/schedule.h"
+#include "run/stop.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,6 +20,8 @@ struct loop {
     struct state *state;
     struct results results;
     struct timings timings;
+    struct stopper stopper;
+    enum stop_cause stop;
     double stride;          /* steps until the ranks next meet */
     double last_checkpoint; /* on clock_seconds */
 };
@@ -58,16 +61,21 @@ static void write_what_is_due(struct loop *loop)
         results_snapshot(&loop->results, scheduled);
     const bool overdue = checkpoints.kind == SPAN_WALL && step > loop->results.origin->step &&
                          world_any(began - loop->last_checkpoint >= checkpoints.seconds);
-    if (checkpoints.kind != SPAN_NEVER &&
-        (last || overdue || is_due(checkpoints, plan->dt, step))) {
+    /* A stop gets no snapshot, so that the run ends with those of one that never stopped. */
+    loop->stop = last ? STOP_NONE : stopper_ask(&loop->stopper);
+    const bool checkpoints_now =
+        loop->stop || (checkpoints.kind != SPAN_NEVER &&
+                       (last || overdue || is_due(checkpoints, plan->dt, step)));
+    if (checkpoints_now) {
         results_checkpoint(&loop->results);
         loop->last_checkpoint = clock_seconds();
     }
-    if (last) {
+    if (last || loop->stop) {
         snapshot_writer_wait(&loop->results.snapshots);
         state_fetch(loop->state);
     }
-    count_output(loop, clock_seconds() - began, last);
+    stopper_note_output(&loop->stopper, clock_seconds() - began, checkpoints_now);
+    count_output(loop, clock_seconds() - began, last || loop->stop);
 }
 
 static void take_stride(struct loop *loop)
@@ -84,6 +92,7 @@ static void take_stride(struct loop *loop)
     state_advance(loop->state, steps);
     const double slowest = world_max(clock_seconds() - began);
     loop->timings.stepping += clock_seconds() - began;
+    loop->stopper.stride = fmax(slowest, 1e-9);
     loop->stride = fmax(1.0, (double)steps * fmin(16.0, STRIDE_SECONDS / slowest));
 }
 
@@ -102,10 +111,35 @@ static void tell_of_equilibrium(const struct equilibrium *equilibrium, bool talk
                equilibrium->drift);
 }
 
-static void time_loop(struct state *state, const struct origin *origin, bool quiet, double launched)
+static void finish(struct loop *loop, bool talk)
+{
+    const struct state *state = loop->state;
+    struct plan *plan = state->plan;
+    if (loop->stop)
+        notice("stopped by %s at step %" PRId64 " of %" PRId64
+               ", with a checkpoint in %s; --restart goes on",
+               stop_cause_names[loop->stop], state->step, plan->steps, plan->settings.directory);
+    plan->steps = state->step;
+    const double rate = results_finish(&loop->results, loop->timings, stop_cause_names[loop->stop]);
+    if (loop->stop)
+        return;
+    tell_of_equilibrium(&loop->results.equilibrium, talk);
+    if (talk)
+        printf("finished in %s, at %.3g cell updates a second; mean %.9g, from %.6g to %.6g\n"
+               "results  %s\n",
+               duration_text(loop->timings.total).chars, rate, state->statistics.mean,
+               state->statistics.min, state->statistics.max, plan->settings.directory);
+}
+
+static enum exit_code time_loop(struct state *state, const struct origin *origin, bool quiet,
+                                double launched)
 {
     const struct plan *plan = state->plan;
     const bool talk = !quiet && world_rank() == 0;
+    struct loop loop = {.state = state,
+                        .stopper = stopper_open(plan),
+                        .stride = 1.0,
+                        .last_checkpoint = clock_seconds()};
     if (talk) {
         report_print_plan(plan);
         if (origin->state_path)
@@ -113,13 +147,12 @@ static void time_loop(struct state *state, const struct origin *origin, bool qui
                    origin->state_path);
         fflush(stdout);
     }
-    struct loop loop = {.state = state, .stride = 1.0, .last_checkpoint = clock_seconds()};
     results_open(&loop.results, state, origin);
     loop.timings.setup = clock_seconds() - launched;
     struct progress progress = progress_start(quiet, state->step, plan->steps, plan->dt);
 
     write_what_is_due(&loop);
-    while (state->step < plan->steps) {
+    while (state->step < plan->steps && !loop.stop) {
         take_stride(&loop);
         write_what_is_due(&loop);
         progress.last_step = plan->steps;
@@ -127,14 +160,11 @@ static void time_loop(struct state *state, const struct origin *origin, bool qui
     }
 
     loop.timings.total = clock_seconds() - launched;
-    const double rate = results_finish(&loop.results, loop.timings);
-    tell_of_equilibrium(&loop.results.equilibrium, talk);
+    progress_end(&progress, state->step);
+    finish(&loop, talk);
+    stopper_close(&loop.stopper, loop.stop);
     results_close(&loop.results);
-    if (talk)
-        printf("finished in %s, at %.3g cell updates a second; mean %.9g, from %.6g to %.6g\n"
-               "results  %s\n",
-               duration_text(loop.timings.total).chars, rate, state->statistics.mean,
-               state->statistics.min, state->statistics.max, plan->settings.directory);
+    return loop.stop ? EXIT_STOPPED : EXIT_FINISHED;
 }
 
 static bool ends_later(const struct plan *plan, const struct origin *origin, struct error *error)
@@ -148,11 +178,12 @@ static bool ends_later(const struct plan *plan, const struct origin *origin, str
     return settings_blame(&plan->settings, "time.end", error);
 }
 
-bool run_case(const struct run_request *request, struct error *error)
+enum exit_code run_case(const struct run_request *request, struct error *error)
 {
     const double launched = clock_seconds();
     struct plan plan;
     struct origin origin = {0};
+    enum exit_code code = EXIT_REFUSED;
     bool ok = plan_read_case(&plan, request->case_path, request->overrides, error) &&
               snapshot_writer_check_environment(error) &&
               origin_inspect(&origin, request->start, &plan.settings, error) &&
@@ -166,10 +197,10 @@ bool run_case(const struct run_request *request, struct error *error)
              state_start(&state, origin.state_path, origin.step, error) &&
              origin_claim_folder(&origin, &plan, error);
         if (ok)
-            time_loop(&state, &origin, request->quiet, launched);
+            code = time_loop(&state, &origin, request->quiet, launched);
         state_destroy(&state);
     }
     origin_free(&origin);
     plan_free(&plan);
-    return ok;
+    return code;
 }

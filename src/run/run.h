@@ -11,7 +11,7 @@ struct run_request {
     bool quiet;
 };
 
-/* Collective. False if the run is refused, and then nothing was written. */
-bool run_case(const struct run_request *request, struct error *error);
+/* Collective. If the run is refused, nothing was written. */
+enum exit_code run_case(const struct run_request *request, struct error *error);
 
 #endif

@@ -1,0 +1,33 @@
+#include "base/world.h"
+#include "cli/options.h"
+#include "io/checkpoint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static enum exit_code perform_verify(const struct options *options, struct error *error)
+{
+    const char *path = options->case_path;
+    struct checkpoint_header header;
+    const enum checkpoint_verdict verdict = checkpoint_read_header(path, &header, error);
+    const bool whole = verdict == CHECKPOINT_WHOLE && checkpoint_verify(path, &header, error);
+    if (!whole)
+        error_write_prefix(error,
+                           verdict == CHECKPOINT_TOO_NEW ? "%s is from a newer halocline: "
+                                                         : "%s is not a whole checkpoint: ",
+                           path);
+    else if (world_rank() == 0)
+        printf("%s is whole: step %" PRId64 " of %" PRId64 " x %" PRId64 " cells, checksum %s\n",
+               path, header.integer[CHECKPOINT_STEP], header.integer[CHECKPOINT_NX],
+               header.integer[CHECKPOINT_NY], header.text[CHECKPOINT_STATE_CHECKSUM]);
+    checkpoint_header_free(&header);
+    return whole ? EXIT_FINISHED : EXIT_FAILED;
+}
+
+const struct command command_verify = {
+    .name = "verify",
+    .summary = "Exits with 0 if a checkpoint is whole, else with 1 and the reason.",
+    .example = "halocline verify ocean/final.h5",
+    .case_use = CHECKPOINT_NEEDED,
+    .perform = perform_verify,
+};
