@@ -274,3 +274,17 @@ def test_bad_input_gets_one_line_and_no_files(forecast: Forecaster, cause: str) 
     assert len(reply.stderr.splitlines()) == 1
     assert not reply.stdout
     assert not forecast.out.exists()
+
+
+def test_direct_is_not_charged_for_how_other_modes_disturb_their_kernels(halocline):
+    document = made_up()
+    for run in document["runs"]:
+        run["seconds_per_step"] = {k: 1.2 * v for k, v in run["seconds_per_step"].items()}
+    alone = kernels(16384, 24) / 24
+    direct = {**document["runs"][-2], "mode": "direct", "exchange_alone": 1e-9}
+    document["runs"].append(
+        {**direct, "seconds_per_step": dict.fromkeys(("min", "median", "max"), alone)}
+    )
+    rows = Forecaster(halocline).result(document, *WEAK, "--gpus", 1, "--depths", 24)["rows"]
+    (row,) = (row for row in rows if row["mode"] == "direct")
+    assert row["predicted_seconds_per_step"] == pytest.approx(alone, rel=1e-3)

@@ -164,7 +164,8 @@ class Model:
                 ratio = self._ratio(mode, EXCHANGE, place)
                 exchange = self._with_link(mode, tile.faces(directions, run.depth), link, ratio)
                 paths.append(Prediction(exchange + ratio * rim, EXCHANGE))
-                paths.append(Prediction(kernels * self._ratio(mode, KERNELS, place), KERNELS))
+                if self.overlaps[mode]:  # else that path already has all the kernels
+                    paths.append(Prediction(kernels * self._ratio(mode, KERNELS, place), KERNELS))
         return max(paths, default=Prediction(kernels, KERNELS))
 
     def obstacle(self, mode: str, ranks: int, nodes: int) -> str:
