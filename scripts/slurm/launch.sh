@@ -32,13 +32,18 @@ mpirun_command() {
     starter=(mpirun -n "$ranks")
 }
 
-# launch COMMAND [--site FILE] CASE [OPTION]...
-launch() {
-    local action=$1 ranks=${SLURM_NTASKS:-1} cores=${SLURM_CPUS_PER_TASK:-1} starter
+# halocline-scaling reads this line, since not every cluster keeps accounts of ended jobs.
+tell_end() {
+    echo "Job $SLURM_JOB_ID ended with exit code $?"
+}
+
+# prepare_launch COMMAND [--site FILE] CASE [OPTION]...
+# Sets $starter to the command that starts the ranks.
+prepare_launch() {
+    local action=$1 ranks=${SLURM_NTASKS:-1} cores=${SLURM_CPUS_PER_TASK:-1}
     shift
-    # halocline-scaling reads this line, since not every cluster keeps accounts of ended jobs.
-    trap 'echo "Job $SLURM_JOB_ID ended with exit code $?"' EXIT
-    trap 'exit 143' TERM # or that line would give a cancelled job the code 0
+    trap tell_end EXIT
+    trap 'exit 143' TERM # or tell_end would give a cancelled job the code 0
     case $1 in
     --site=*) site_file=${1#*=} && shift ;;
     --site) site_file=$2 && set -- "${@:3}" ;;
@@ -52,5 +57,10 @@ launch() {
     starter+=("${binding[@]}" "${launcher_options[@]}" "$halocline" "$action" --device "$device" "$@")
     echo "Job $SLURM_JOB_ID started on $SLURM_JOB_NODELIST"
     print_command "${starter[@]}"
+}
+
+# launch COMMAND [--site FILE] CASE [OPTION]...
+launch() {
+    prepare_launch "$@"
     "${starter[@]}"
 }

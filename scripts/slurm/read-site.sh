@@ -3,8 +3,9 @@
 
 slurm_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 site_file=${HALOCLINE_SITE:-$slurm_dir/site.sh}
-site_names=(account partition modules gpus_per_node cores_per_gpu time halocline device gres
+site_names=(account partition modules gpus_per_node cores_per_gpu time warning halocline device gres
     sbatch_options scaling_options launcher launcher_options binding)
+default_warning=120 # seconds; run.sbatch repeats it for plain sbatch
 
 refuse() {
     echo "halocline: $1" >&2
@@ -45,6 +46,9 @@ check_site_values() {
         is_count "${!name}" ||
             refuse "$site_file: $name must be a whole number from 1 up, not '${!name}'"
     done
+    if ! is_count "$warning" || ((warning > 65535)); then # the most that Slurm takes
+        refuse "$site_file: warning must be a number of seconds from 1 to 65535, not '$warning'"
+    fi
     [[ $device =~ ^(cuda|cpu|emulated)$ ]] ||
         refuse "$site_file: device must be cuda, cpu or emulated, not '$device'"
     [[ $launcher =~ ^(srun|mpirun)$ ]] ||
@@ -59,6 +63,7 @@ read_site() {
     check_site_text
     unset "${site_names[@]}"
     time=30:00 halocline=halocline device=cuda launcher=srun scaling_options=(--exclusive)
+    warning=$default_warning
 
     trap 'refuse "$site_file: this command failed: $BASH_COMMAND"' ERR
     # shellcheck source=scripts/slurm/site.sh

@@ -13,6 +13,7 @@ cores_per_gpu=4 # best a node's cores divided by its GPUs, which spreads ranks o
 # The rest are shown with their defaults.
 
 # time=30:00                    # the limit of a job, as for sbatch --time
+# warning=120                   # seconds before that limit at which a run stops and requeues
 # halocline=halocline           # the program: a name on PATH, or an absolute path
 # device=cuda                   # cpu or emulated only try the scripts out
 # gres=gpu                      # or with a type, gpu:h100; empty, as for other devices, for none

@@ -79,6 +79,19 @@ def test_gpus_fill_the_fewest_nodes_evenly(
     assert "--exclusive" not in words
 
 
+def test_only_a_run_asks_for_the_warning(halocline: Halocline, tmp_path: Path) -> None:
+    def signals(script: str, *site_lines: str) -> list[str]:
+        site = write_site(tmp_path, *site_lines)
+        command = [SLURM / "submit", "--site", site, "--dry-run", script, "case.ini"]
+        words = shlex.split(halocline.launch(command).expect(0).stdout)
+        return [word for word in words if word.startswith("--signal")]
+
+    assert signals("run.sbatch", "warning=600") == ["--signal=B:USR1@600"]
+    assert signals("scaling.sbatch", "warning=600") == []
+    (default,) = signals("run.sbatch")
+    assert f"\n#SBATCH {default}\n" in (SLURM / "run.sbatch").read_text()
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -112,6 +125,8 @@ def test_bad_options_are_refused(halocline: Halocline, options: str, cause: str)
         ("source absent.sh", "absent.sh: No such file"),
         ("test -d /absent", "this command failed: test -d /absent"),
         ("gpus_per_node=0", "gpus_per_node must be a whole number"),
+        ("warning=2:00", "warning must be a number of seconds"),
+        ("warning=65536", "warning must be a number of seconds"),
         ("device=auto", "device must be cuda, cpu or emulated"),
         ("launcher=aprun", "launcher must be srun or mpirun"),
         ("halocline=/absent/halocline", "cannot find the program"),

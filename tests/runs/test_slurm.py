@@ -7,44 +7,20 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import Halocline, Reply
-from slurm_cluster import Cluster, UnavailableError, running_cluster
+from harness import Halocline
+from slurm_login import PMIX, UNBOUND, Login, logged_in
 from slurm_site import CASE, SCALING, SLURM, write_program, write_site
 
-PMIX = "launcher_options=(--mpi=pmix)"
-# The node claims more CPUs than the machine may have, and Slurm cannot bind to those.
-UNBOUND = "binding=(--cpu-bind=none)"
 QUICK = ("--steps", 8, "--repeat", 2)
-
-
-@dataclass(frozen=True)
-class Login:
-    """A user's shell on the cluster."""
-
-    cluster: Cluster
-    program: Halocline
-
-    def __call__(self, *command: object, code: int = 0) -> Reply:
-        return self.program.launch([*self.cluster.inside(self.program.folder), *command]).expect(
-            code
-        )
 
 
 @pytest.fixture
 def login(halocline: Halocline) -> Iterator[Login]:
-    # Under another Slurm, these would steer the commands and the jobs.
-    theirs = ("SLURM", "SBATCH_", "SRUN_", "SQUEUE_", "CUDA_VISIBLE", "HALOCLINE_S")
-    halocline.env = {key: text for key, text in halocline.env.items() if not key.startswith(theirs)}
-    halocline.write(CASE)
-    try:
-        with running_cluster() as cluster:
-            yield Login(cluster, halocline)
-    except UnavailableError as error:
-        pytest.skip(f"cannot start Slurm: {error}")
+    with logged_in(halocline) as user:
+        yield user
 
 
 def physical_cores() -> int:
