@@ -81,7 +81,7 @@ void table_print_contest(const struct contest *contest)
                "us/step", "(range)", "x best", "hidden", "sent/step", "checksum");
     printf("\n");
     for (const struct trial *t = contest->trials; t < contest->trials + contest->count; t++)
-        if (trial_ran(t))
+        if (fastest && trial_ran(t))
             print_headline(t, fastest);
         else if (t == contest->trials || t[-1].name != t->name || trial_ran(t - 1))
             printf("%-21s unavailable: %s\n", t->name, t->reason);

@@ -63,7 +63,8 @@ double verdict_hidden(const struct trial *trial)
 bool verdict_checksums_agree(const struct contest *contest)
 {
     const struct trial *first = verdict_fastest(contest, NULL);
-    for (const struct trial *t = contest->trials; t < contest->trials + contest->count; t++)
+    for (const struct trial *t = contest->trials; first && t < contest->trials + contest->count;
+         t++)
         if (trial_ran(t) &&
             (!*t->checksum.chars || strcmp(t->checksum.chars, first->checksum.chars) != 0))
             return false;

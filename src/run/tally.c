@@ -106,13 +106,9 @@ void tally_add_row(struct tally *tally, const struct tally_row *row)
 WIDE_LOOPS static void compute_heat(const struct tally_row *piece, double dt, const double *gain,
                                     double *heat)
 {
-    for (int64_t k = 0; dt == 0.0 && k < piece->count; k++)
-        heat[k] = gain[k] * piece->values[k];
-    if (dt == 0.0)
-        return;
 #pragma omp simd
     for (int64_t k = 0; k < piece->count; k++)
-        heat[k] = dt / gain[k] * piece->values[k];
+        heat[k] = (dt > 0.0 ? dt / gain[k] : gain[k]) * piece->values[k];
 }
 
 void tally_add_heat(struct tally *tally, const struct tally_row *row, double dt, const double *gain)

@@ -36,7 +36,7 @@ static void spread(struct flood *f)
 {
     while (f->count > 0) {
         const int64_t cell = f->waiting[--f->count];
-        const int64_t i = cell % f->nx;
+        const int64_t i = cell % max64(1, f->nx);
         const int64_t east = i + 1 < f->nx ? cell + 1 : cell - i;
         reach(f, i > 0 ? cell - 1 : cell + f->nx - 1, f->flags[cell] & WEST_OPEN);
         reach(f, east, f->flags[east] & WEST_OPEN);
