@@ -1,6 +1,6 @@
 #include "io/dataset_coordinates.h"
 
-#include "io/dataset_roles.h"
+#include "io/dataset_search.h"
 #include "io/input_values.h"
 
 #include <math.h>
@@ -9,58 +9,10 @@
 
 #define REMAP_FIRST "remap it to longitudes and latitudes first, as with `cdo remapcon`"
 
-/* The variables that may be coordinates of `data`, the nearest first. */
-struct search {
-    const struct input_variable *data;
-    char dimension[INPUT_MAX_RANK][NC_MAX_NAME + 1];
-    char *listed; /* its `coordinates` attribute */
-    int count;
-    struct input_variable *variables;
-    struct role *roles;
-};
-
 struct choice {
     int position; /* -1 if there is none */
     int variable; /* in the search; -1 if there is none */
 };
-
-static void search_start(struct search *search, const struct input_variable *data)
-{
-    search->data = data;
-    for (int k = 0; k < data->rank; k++)
-        NETCDF_CHECK(nc_inq_dimname(data->group, data->dimension[k], search->dimension[k]));
-    search->listed = input_text(data, "coordinates");
-    search->variables = input_neighbours(data, &search->count);
-    search->roles = allocate((size_t)search->count, sizeof *search->roles);
-    for (int k = 0; k < search->count; k++)
-        search->roles[k] = role_of_variable(&search->variables[k]);
-}
-
-static bool is_listed(const struct search *search, const char *name)
-{
-    for (const char *word = search->listed; *word; word += strspn(word, " ,/")) {
-        size_t length = strcspn(word, " ,/");
-        if (length == strlen(name) && strncmp(word, name, length) == 0)
-            return true;
-        word += length;
-    }
-    return false;
-}
-
-/* Plain HDF5 has no dimensions. libnetcdf makes some up, and only their lengths mean anything. */
-static bool same_axis(const struct search *search, int position, const struct input_variable *other,
-                      int other_position)
-{
-    if (strncmp(search->dimension[position], "phony_dim_", strlen("phony_dim_")) == 0)
-        return search->data->length[position] == other->length[other_position];
-    return search->data->dimension[position] == other->dimension[other_position];
-}
-
-static bool lies_along(const struct search *search, int variable, int position)
-{
-    const struct input_variable *other = &search->variables[variable];
-    return other->rank == 1 && same_axis(search, position, other, 0);
-}
 
 static bool is_for(struct role role, enum axis axis)
 {
@@ -75,12 +27,12 @@ static struct choice choose_by_role(const struct search *search, enum axis axis,
     for (int position = search->data->rank - 1; position >= 0; position--)
         for (int k = 0; k < search->count; k++) {
             struct role role = search->roles[k];
-            if (position == taken || !lies_along(search, k, position) || !is_for(role, axis))
+            if (position == taken || !search_lies_along(search, k, position) || !is_for(role, axis))
                 continue;
             const char *name = search->variables[k].name;
             int score = 8 * (role.unit == UNIT_DEGREES) + 2 * role.stated +
                         4 * (strcmp(name, search->dimension[position]) == 0) +
-                        is_listed(search, name);
+                        search_lists(search, k);
             if (score > best_score) {
                 best = (struct choice){position, k};
                 best_score = score;
@@ -92,7 +44,7 @@ static struct choice choose_by_role(const struct search *search, enum axis axis,
 static struct choice choice_at(const struct search *search, int position)
 {
     for (int k = 0; k < search->count; k++)
-        if (lies_along(search, k, position) &&
+        if (search_lies_along(search, k, position) &&
             strcmp(search->variables[k].name, search->dimension[position]) == 0)
             return (struct choice){position, k};
     return (struct choice){position, -1};
@@ -126,14 +78,14 @@ static const char *curvilinear_coordinate(const struct search *search, bool only
 {
     for (int k = 0; k < search->count; k++) {
         const struct input_variable *other = &search->variables[k];
-        if (other->rank < 2 || !is_geographic(search->roles[k]) ||
-            (only_listed && !is_listed(search, other->name)))
+        if (search_is_vector(search, k) || other->rank < 2 || !is_geographic(search->roles[k]) ||
+            (only_listed && !search_lists(search, k)))
             continue;
         int shared = 0;
         for (int along = 0; along < other->rank; along++) {
             bool found = false;
             for (int position = 0; position < search->data->rank; position++)
-                found = found || same_axis(search, position, other, along);
+                found = found || search_same_axis(search, position, other, along);
             shared += found;
         }
         if (shared == other->rank)
@@ -189,7 +141,7 @@ static bool choose(const struct search *search, struct choice choice[AXES], stru
     if ((x->variable < 0) != (y->variable < 0))
         return error_set(error, "'%s' has coordinates for only one of its axes: none for '%s'",
                          name, search->dimension[x->variable < 0 ? x->position : y->position]);
-    return true;
+    return x->variable >= 0 || search_check_bare(search, error);
 }
 
 static double *read_scaled(const struct input_variable *variable, int64_t count, double factor,
@@ -276,9 +228,7 @@ bool coordinates_read(const struct input_variable *variable, struct coordinates 
     bool ok = choose(&search, choice, error) &&
               read_axis(&search, choice[AXIS_X], AXIS_X, coordinates, error) &&
               read_axis(&search, choice[AXIS_Y], AXIS_Y, coordinates, error);
-    free(search.listed);
-    free(search.variables);
-    free(search.roles);
+    search_end(&search);
     return ok;
 }
 

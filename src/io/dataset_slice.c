@@ -17,9 +17,12 @@ static bool needs_index(const struct slice *slice, int position)
     return !is_horizontal(slice, position) && slice->variable.length[position] > 1;
 }
 
-/* "'time' (length 12)" */
+/* "'time' (length 12)", or in plain HDF5 "at position 1 of 3 (length 12)" */
 static struct label axis_text(const struct input_variable *variable, int position)
 {
+    if (!input_axis_is_named(variable, position))
+        return label_format("at position %d of %d (length %" PRId64 ")", position + 1,
+                            variable->rank, variable->length[position]);
     char name[NC_MAX_NAME + 1];
     NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[position], name));
     return label_format("'%.60s' (length %" PRId64 ")", name, variable->length[position]);
@@ -32,7 +35,7 @@ static void report_index_count(const struct slice *slice, int given, struct erro
     struct text example = {0};
     for (int k = 0; k < variable->rank; k++)
         if (needs_index(slice, k)) {
-            text_add(&axes, "%s%s", axes.length ? " and one for " : "",
+            text_add(&axes, "%s%s", axes.length ? " and one for the axis " : "",
                      axis_text(variable, k).chars);
             text_add(&example, "[0]");
         }

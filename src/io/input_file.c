@@ -1,12 +1,11 @@
 #include "io/input_file.h"
 
 #include "base/text.h"
-#include "io/classic_length.h"
+#include "io/input_format.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define MOST_LISTED 40
 
@@ -16,35 +15,18 @@ void input_check(int status, const char *call)
         fail("cannot read a data file: %s: %s", call, nc_strerror(status));
 }
 
-static bool check_whole_file(const char *path, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_set(error, "cannot open the file: %s", strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return error_set(error, "this is a folder, not a file");
-    if (!S_ISREG(status.st_mode))
-        return error_set(error, "this is not a regular file");
-    if (status.st_size == 0)
-        return error_set(error, "the file is empty");
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return error_set(error, "cannot open the file: %s", strerror(errno));
-    bool whole = classic_length_check(file, (double)status.st_size, error);
-    if (fclose(file) != 0)
-        return error_set(error, "cannot read the file: %s", strerror(errno));
-    return whole;
-}
-
 static bool open_local(const char *path, int *file, struct error *error)
 {
+    /* libnetcdf reads a backslash as "/", and so would open a file that was not named. */
+    if (strchr(path, '\\'))
+        return error_set(error, "the netCDF library cannot open a path with a backslash: %s", path);
     int status = nc_open(path, NC_NOWRITE, file);
     if (status == NC_NOERR)
         return true;
-    if (status == NC_ENOTNC)
-        return error_set(error, "this is not a netCDF or HDF5 file");
     if (status == NC_EHDFERR)
-        return error_set(error, "the file is truncated, damaged or still being written (%s)",
+        return error_set(error,
+                         "the file is damaged, is still being written, or holds something that "
+                         "the netCDF library cannot read (%s)",
                          nc_strerror(status));
     return error_set(error, "cannot read the file as netCDF or HDF5: %s", nc_strerror(status));
 }
@@ -57,7 +39,7 @@ bool input_open(const char *path, int *file, struct error *error)
         return error_set(error, "data must be a local file, not a URL; download it first");
     if (!real)
         return error_set(error, "cannot open the file: %s", strerror(errno));
-    bool ok = check_whole_file(real, error) && open_local(real, file, error);
+    bool ok = input_format_check(real, error) && open_local(real, file, error);
     free(real);
     return ok;
 }
@@ -142,9 +124,10 @@ struct input_variable *input_neighbours(const struct input_variable *from, int *
     return variables;
 }
 
-/* Of all groups, the root's first. The caller frees the array. */
-static struct input_variable *all_variables(int file, int *count)
+struct input_variable *input_all_variables(int file, int *count)
 {
+    while (step_up(&file))
+        continue;
     struct input_variable *variables = NULL;
     int *groups = allocate(1, sizeof *groups);
     groups[0] = file;
@@ -161,7 +144,7 @@ static struct input_variable *all_variables(int file, int *count)
     return variables;
 }
 
-static char *full_name(const struct input_variable *variable)
+char *input_full_name(const struct input_variable *variable)
 {
     size_t length = 0;
     NETCDF_CHECK(nc_inq_grpname_full(variable->group, &length, NULL));
@@ -182,11 +165,11 @@ static void report_unknown(int file, const char *name, struct error *error)
 {
     int count = 0;
     int maps = 0;
-    struct input_variable *variables = all_variables(file, &count);
+    struct input_variable *variables = input_all_variables(file, &count);
     char **names = allocate((size_t)count + 1, sizeof *names);
     for (int k = 0; k < count; k++)
         if (looks_like_map(&variables[k]))
-            names[maps++] = full_name(&variables[k]);
+            names[maps++] = input_full_name(&variables[k]);
 
     struct text text = {0};
     const char *nearest = text_nearest(name, (const char *const *)names);
@@ -213,6 +196,13 @@ bool input_find(int file, const char *name, struct input_variable *variable, str
         return true;
     report_unknown(file, name, error);
     return false;
+}
+
+bool input_axis_is_named(const struct input_variable *variable, int position)
+{
+    char name[NC_MAX_NAME + 1];
+    NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[position], name));
+    return strncmp(name, "phony_dim_", strlen("phony_dim_")) != 0;
 }
 
 char *input_text(const struct input_variable *variable, const char *attribute)

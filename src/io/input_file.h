@@ -23,7 +23,7 @@ struct input_variable {
     int64_t length[INPUT_MAX_RANK];
 };
 
-/* Opens only whole, local, regular files. */
+/* Opens only whole, local, regular files that lead to no other. */
 bool input_open(const char *path, int *file, struct error *error);
 void input_close(int file);
 
@@ -36,6 +36,15 @@ bool input_find_near(const struct input_variable *from, const char *name,
 
 /* The variables of the group of `from`, then of those above. The caller frees the array. */
 struct input_variable *input_neighbours(const struct input_variable *from, int *count);
+
+/* Those of all groups, the root's first; `file` may be any group. The caller frees the array. */
+struct input_variable *input_all_variables(int file, int *count);
+
+/* "ocean/sst". The caller frees it. */
+char *input_full_name(const struct input_variable *variable);
+
+/* Plain HDF5 has no dimensions. libnetcdf makes some up, and only their lengths mean anything. */
+bool input_axis_is_named(const struct input_variable *variable, int position);
 
 /* A text attribute without blanks around it, or "" if there is none. The caller frees it. */
 char *input_text(const struct input_variable *variable, const char *attribute);

@@ -139,6 +139,24 @@ static inline void expect_values(struct data_setting setting, const struct grid 
     free(values);
 }
 
+static inline void expect_grid(const char *variable, struct grid expected, bool expected_exact)
+{
+    struct error error;
+    struct data_setting setting = setting_for(variable);
+    struct dataset *dataset = dataset_open(&setting, &error);
+    assert_non_null(dataset);
+    struct grid grid;
+    bool exact = false;
+    assert_true(dataset_grid(dataset, &grid, &exact, &error));
+    dataset_close(dataset);
+    assert_int_equal(exact, expected_exact);
+    assert_int_equal(grid.geometry, expected.geometry);
+    for (enum axis axis = AXIS_X; axis < AXES; axis++) {
+        assert_int_equal(grid.cells[axis], expected.cells[axis]);
+        assert_true(grid.from[axis] == expected.from[axis] && grid.to[axis] == expected.to[axis]);
+    }
+}
+
 static inline void expect_refusal(struct data_setting setting, const struct grid *grid,
                                   const char *cause)
 {

@@ -1,7 +1,5 @@
 #include "data_files.h"
 
-#include <hdf5.h>
-
 static const struct grid globe = {GEOMETRY_SPHERE, {4, 2}, {0, -90}, {360, 90}, {true, false}, 1};
 static const double map[] = {1, 2, 3, 4, 5, 6, 7, 8};
 static const double longitudes[] = {45, 135, 225, 315};
@@ -13,24 +11,6 @@ static int start_globe(void)
     add_axis(file, "lat", "degrees_north", 2, latitudes);
     add_axis(file, "lon", "degrees_east", 4, longitudes);
     return file;
-}
-
-static void expect_grid(const char *variable, struct grid expected, bool expected_exact)
-{
-    struct error error;
-    struct data_setting setting = setting_for(variable);
-    struct dataset *dataset = dataset_open(&setting, &error);
-    assert_non_null(dataset);
-    struct grid grid;
-    bool exact = false;
-    assert_true(dataset_grid(dataset, &grid, &exact, &error));
-    dataset_close(dataset);
-    assert_int_equal(exact, expected_exact);
-    assert_int_equal(grid.geometry, expected.geometry);
-    for (enum axis axis = AXIS_X; axis < AXES; axis++) {
-        assert_int_equal(grid.cells[axis], expected.cells[axis]);
-        assert_true(grid.from[axis] == expected.from[axis] && grid.to[axis] == expected.to[axis]);
-    }
 }
 
 static void axes_are_found_by_each_attribute_in_any_order(void **state)
@@ -145,32 +125,6 @@ static void rows_on_the_poles_give_the_nearest_grid(void **state)
     expect_grid("v", globe, false);
 }
 
-static void add_array(hid_t place, const char *name, int rank, const hsize_t *shape,
-                      const double *values)
-{
-    hid_t space = H5Screate_simple(rank, shape, NULL);
-    hid_t array =
-        H5Dcreate2(place, name, H5T_IEEE_F64LE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    assert_true(H5Dwrite(array, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
-    assert_true(H5Dclose(array) >= 0 && H5Sclose(space) >= 0);
-}
-
-static void plain_hdf5_spans_the_grid_or_uses_its_x_and_y(void **state)
-{
-    (void)state;
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    hid_t group = H5Gcreate2(file, "group", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    add_array(file, "bare", 2, (hsize_t[]){2, 4}, map);
-    add_array(group, "square", 2, (hsize_t[]){2, 2}, map);
-    add_array(group, "x", 1, (hsize_t[]){2}, NUMBERS(1, 3));
-    add_array(group, "y", 1, (hsize_t[]){2}, NUMBERS(15, 5));
-    assert_true(H5Gclose(group) >= 0 && H5Fclose(file) >= 0);
-    expect_values(setting_for("bare"), &globe, 8, map);
-    expect_grid("bare", (struct grid){.cells = {4, 2}, .to = {1, 1}}, true);
-    expect_grid("group/square", (struct grid){.cells = {2, 2}, .to = {4, 20}}, true);
-    expect_values(setting_for("group/square"), NULL, 4, NUMBERS(3, 4, 1, 2));
-}
-
 static void geometries_mix_only_in_degrees(void **state)
 {
     (void)state;
@@ -259,7 +213,6 @@ int main(void)
         cmocka_unit_test(majority_and_fill_apply),
         cmocka_unit_test(snapshots_come_back_on_their_grid),
         cmocka_unit_test(rows_on_the_poles_give_the_nearest_grid),
-        cmocka_unit_test(plain_hdf5_spans_the_grid_or_uses_its_x_and_y),
         cmocka_unit_test(geometries_mix_only_in_degrees),
         cmocka_unit_test(other_grids_are_refused_by_name),
         cmocka_unit_test(the_fingerprint_sees_values_and_axes_but_not_parts),

@@ -37,7 +37,7 @@ static void whole_files_are_read_and_truncated_ones_refused(void **state)
             assert_int_equal(stat(path, &status), 0);
             off_t step = formats[k] == NC_NETCDF4 ? 997 : 1;
             /* The last two bytes may be padding. */
-            for (off_t length = status.st_size - 3; length >= 8; length -= step) {
+            for (off_t length = status.st_size - 3; length >= 1; length -= step) {
                 assert_int_equal(truncate(path, length), 0);
                 expect_refusal(setting_for("fixed"), NULL, "truncated");
             }
@@ -59,13 +59,36 @@ static void only_local_data_files_are_opened(void **state)
     expect_refusal(setting, NULL, "not a regular file");
     assert_int_equal(unlink(setting.path), 0);
     free(setting.path);
+}
 
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    expect_refusal(setting_for("v"), NULL, "empty");
-    assert_true(fputs("<html>404 Not Found</html>\n", file) >= 0);
-    assert_int_equal(fclose(file), 0);
-    expect_refusal(setting_for("v"), NULL, "not a netCDF or HDF5 file");
+static void a_backslash_never_leads_to_another_file(void **state)
+{
+    (void)state;
+    write_records(0, 0);
+    struct data_setting setting = setting_for("fixed");
+    setting.path = text_format("%s/.\\data.nc", folder);
+    assert_int_equal(link(path, setting.path), 0);
+    expect_refusal(setting, NULL, "backslash");
+    assert_int_equal(unlink(setting.path), 0);
+    free(setting.path);
+}
+
+static void other_downloads_are_told_by_their_start(void **state)
+{
+    (void)state;
+    const char *const starts[][2] = {{"", "empty"},
+                                     {"\211HD", "truncated"},
+                                     {"1 2 3\n", "not a netCDF or HDF5 file"},
+                                     {"<html>404 Not Found</html>\n", "web page"},
+                                     {"\037\213\010", "gzip; unpack it"},
+                                     {"GRIB2", "cdo -f nc copy"}};
+    for (int k = 0; k < COUNT_OF(starts); k++) {
+        FILE *file = fopen(path, "w");
+        assert_non_null(file);
+        assert_true(fputs(starts[k][0], file) >= 0);
+        assert_int_equal(fclose(file), 0);
+        expect_refusal(setting_for("v"), NULL, starts[k][1]);
+    }
 }
 
 static void variables_are_found_in_groups_and_listed(void **state)
@@ -90,6 +113,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_files_are_read_and_truncated_ones_refused),
         cmocka_unit_test(only_local_data_files_are_opened),
+        cmocka_unit_test(a_backslash_never_leads_to_another_file),
+        cmocka_unit_test(other_downloads_are_told_by_their_start),
         cmocka_unit_test(variables_are_found_in_groups_and_listed),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);

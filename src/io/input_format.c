@@ -1,0 +1,100 @@
+#include "io/input_format.h"
+
+#include "base/text.h"
+#include "io/classic_length.h"
+#include "io/input_hdf5.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define HDF5_MAGIC "\211HDF\r\n\032\n"
+#define FIRST_USER_BLOCK 512
+
+static const char *const classic_magic[] = {"CDF\001", "CDF\002", "CDF\005"};
+
+/* What a download turns out to be instead. */
+static const struct {
+    const char *magic, *advice;
+} other_formats[] = {
+    {"\037\213", "it is packed with gzip; unpack it first"},
+    {"\037\235", "it is packed with compress; unpack it first"},
+    {"BZh", "it is packed with bzip2; unpack it first"},
+    {"\3757zXZ", "it is packed with xz; unpack it first"},
+    {"PK\003\004", "it is a zip archive; unpack it first"},
+    {"GRIB", "it is GRIB; convert it first, as with `cdo -f nc copy`"},
+    {"\016\003\023\001", "it is HDF4; convert it first, as with `h4toh5`"},
+    {"<", "it is a web page or XML; the download may have failed"},
+    {"version https://git-lfs", "it is a pointer of Git LFS; run `git lfs pull`"},
+};
+
+struct head {
+    char bytes[32];
+    size_t length;
+};
+
+static struct head head_at(FILE *file, off_t offset)
+{
+    struct head head = {0};
+    if (fseeko(file, offset, SEEK_SET) == 0)
+        head.length = fread(head.bytes, 1, sizeof head.bytes, file);
+    return head;
+}
+
+static bool starts_with(struct head head, const char *magic)
+{
+    return head.length >= strlen(magic) && memcmp(head.bytes, magic, strlen(magic)) == 0;
+}
+
+static bool ends_within(struct head head, const char *magic)
+{
+    return head.length < strlen(magic) && memcmp(head.bytes, magic, head.length) == 0;
+}
+
+/* A block of the user's own may come first, as in MATLAB's files. */
+static bool is_hdf5(FILE *file, off_t length)
+{
+    for (off_t offset = 0; offset < length; offset = offset ? 2 * offset : FIRST_USER_BLOCK)
+        if (starts_with(head_at(file, offset), HDF5_MAGIC))
+            return true;
+    return false;
+}
+
+static bool check_contents(const char *path, FILE *file, off_t length, struct error *error)
+{
+    struct head head = head_at(file, 0);
+    if (ferror(file) || fseeko(file, 0, SEEK_SET) != 0)
+        return error_set(error, "cannot read the file: %s", strerror(errno));
+    for (int k = 0; k < COUNT_OF(classic_magic); k++)
+        if (starts_with(head, classic_magic[k]))
+            return classic_length_check(file, (double)length, error);
+    if (is_hdf5(file, length))
+        return input_hdf5_check(path, error);
+    if (ends_within(head, classic_magic[0]) || ends_within(head, HDF5_MAGIC))
+        return error_set(error, "the file is truncated: its header is incomplete");
+    for (int k = 0; k < COUNT_OF(other_formats); k++)
+        if (starts_with(head, other_formats[k].magic))
+            return error_set(error, "this is not a netCDF or HDF5 file: %s",
+                             other_formats[k].advice);
+    return error_set(error, "this is not a netCDF or HDF5 file");
+}
+
+bool input_format_check(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_set(error, "cannot open the file: %s", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, "this is a folder, not a file");
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "this is not a regular file");
+    if (status.st_size == 0)
+        return error_set(error, "the file is empty");
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return error_set(error, "cannot open the file: %s", strerror(errno));
+    bool ok = check_contents(path, file, status.st_size, error);
+    if (fclose(file) != 0)
+        return error_set(error, "cannot read the file: %s", strerror(errno));
+    return ok;
+}
