@@ -65,6 +65,13 @@ bool draft_create(struct draft *draft, const char *path, const char *input, bool
     char *real = realpath(temporary.chars, NULL);
     if (fstat(descriptor, &draft->identity) != 0 || close(descriptor) != 0 || !real)
         give_up(draft, strerror(errno));
+    /* It also reads a backslash as "/", and so would write to a file that was not named. */
+    if (strchr(real, '\\')) {
+        file_abandon(path);
+        error_write(error, "the netCDF library cannot write to a path with a backslash: %s", real);
+        free(real);
+        return false;
+    }
     DRAFT_CHECK(draft, nc_create(real, NC_NETCDF4 | NC_CLOBBER, &draft->file));
     free(real);
     return true;
