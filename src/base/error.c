@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/text.h"
 #include "base/world.h"
 
 #include <stdarg.h>
@@ -7,11 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Messages quote what the user typed, in any encoding, and "%.80s" may cut a character in half. */
+__attribute__((format(printf, 2, 0))) static void write_list(struct error *error,
+                                                             const char *format, va_list arguments)
+{
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    text_make_printable(error->message);
+}
+
 void error_write(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    write_list(error, format, arguments);
     va_end(arguments);
 }
 
@@ -20,12 +29,13 @@ void error_write_prefix(struct error *error, const char *format, ...)
     struct error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    write_list(error, format, arguments);
     va_end(arguments);
     const size_t used = strlen(error->message);
     const size_t kept = strnlen(cause.message, sizeof cause.message - used - 1);
     memcpy(error->message + used, cause.message, kept);
     error->message[used + kept] = '\0';
+    text_make_printable(error->message);
 }
 
 bool error_agree(bool ok, struct error *error)
@@ -44,7 +54,7 @@ void notice(const char *format, ...)
     struct error line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line.message, sizeof line.message, format, arguments);
+    write_list(&line, format, arguments);
     va_end(arguments);
     fflush(stdout);
     fprintf(stderr, "halocline: %s\n", line.message);
@@ -55,7 +65,7 @@ void fail(const char *format, ...)
     struct error cause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause.message, sizeof cause.message, format, arguments);
+    write_list(&cause, format, arguments);
     va_end(arguments);
     world_abort(cause.message, EXIT_FAILED);
 }

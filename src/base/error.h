@@ -12,6 +12,7 @@
 
 enum exit_code { EXIT_FINISHED = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2, EXIT_STOPPED = 75 };
 
+/* One line of valid UTF-8, whatever went into it. */
 struct error {
     char message[2048];
 };

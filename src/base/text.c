@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,45 @@ char *text_unquote(char *chars)
         return chars;
     *close = '\0';
     return chars + 1;
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+int utf8_length(const char *at)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char lead = (unsigned char)*at;
+    if (lead < 0xc0 || lead >= 0xf8)
+        return lead > 0 && lead < 0x80;
+    const int length = 2 + (lead >= 0xe0) + (lead >= 0xf0);
+    uint32_t code = lead & (0x7fU >> length);
+    for (int k = 1; k < length; k++) {
+        if (!continues_character(at[k]))
+            return 0;
+        code = code << 6 | ((unsigned char)at[k] & 0x3fU);
+    }
+    const bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+void text_make_printable(char *chars)
+{
+    for (const char *from = chars; *from;) {
+        const int length = utf8_length(from);
+        if (length > 0 && (*from == '\t' || !iscntrl((unsigned char)*from))) {
+            memmove(chars, from, (size_t)length);
+            chars += length;
+            from += length;
+        } else {
+            for (from++; continues_character(*from);)
+                from++;
+            *chars++ = '?';
+        }
+    }
+    *chars = '\0';
 }
 
 int text_find(const char *word, const char *const *list)

@@ -27,6 +27,12 @@ char *text_lower(char *chars);
 /* Removes one pair of quotes that enclose all of the string. */
 char *text_unquote(char *chars);
 
+/* The bytes in the UTF-8 character that starts here; 0 if they are not valid, or at the end. */
+int utf8_length(const char *at);
+/* Makes one line of UTF-8 in place: a control character becomes '?', as does one that is cut short
+ * or in another encoding. */
+void text_make_printable(char *chars);
+
 /* The index of `word` in a NULL-terminated list, in any letter case, or -1. */
 int text_find(const char *word, const char *const *list);
 /* The entry of the list that `word` is likely a misspelling of, or NULL. */

@@ -1,5 +1,7 @@
 #include "config/encoding.h"
 
+#include "base/text.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,47 +73,50 @@ char *encoding_decode(const unsigned char *bytes, size_t size, struct error *err
     return text;
 }
 
-static bool is_utf8(const unsigned char *at)
+static bool is_utf8(const char *at)
 {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    while (*at) {
-        uint32_t code = *at++;
-        if (code < 0x80)
-            continue;
-        if (code < 0xc0 || code >= 0xf8)
-            return false;
-        int more = 1 + (code >= 0xe0) + (code >= 0xf0);
-        code &= 0x3fU >> more;
-        for (int k = 0; k < more; k++, at++) {
-            if ((*at & 0xc0) != 0x80)
-                return false;
-            code = code << 6 | (*at & 0x3fU);
-        }
-        if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-            return false;
-    }
-    return true;
+    while (utf8_length(at) > 0)
+        at += utf8_length(at);
+    return *at == '\0';
+}
+
+/* The length of the unusual space that starts here, or 0. */
+static size_t odd_space(const char *at)
+{
+    /* No-break in UTF-8 and Latin-1, thin, narrow no-break, ideographic, zero-width, and the byte
+     * order mark of a file that was joined to another. */
+    static const char *const spaces[] = {"\xc2\xa0",     "\xa0",         "\xe2\x80\x89",
+                                         "\xe2\x80\xaf", "\xe3\x80\x80", "\xe2\x80\x8b",
+                                         "\xef\xbb\xbf"};
+    for (int k = 0; (unsigned char)*at >= 0x80 && k < COUNT_OF(spaces); k++)
+        if (strncmp(at, spaces[k], strlen(spaces[k])) == 0)
+            return strlen(spaces[k]);
+    return 0;
 }
 
 void encoding_plain_spaces(char *text)
 {
-    /* No-break, thin, narrow no-break and ideographic. */
-    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\x89", "\xe2\x80\xaf",
-                                         "\xe3\x80\x80"};
     bool quoted = false;
-    for (char *at = text; *at; at++) {
-        quoted ^= *at == '"';
-        for (size_t k = 0; !quoted && k < sizeof spaces / sizeof *spaces; k++)
-            if (strncmp(at, spaces[k], strlen(spaces[k])) == 0) {
-                memmove(at + 1, at + strlen(spaces[k]), strlen(at) - strlen(spaces[k]) + 1);
-                *at = ' ';
-            }
+    for (const char *from = text; *from;) {
+        quoted ^= *from == '"';
+        const size_t space = quoted ? 0 : odd_space(from);
+        if (space > 0) {
+            *text++ = ' ';
+            from += space;
+            continue;
+        }
+        /* A whole character, since its later bytes may look like Latin-1. */
+        int left = utf8_length(from);
+        do
+            *text++ = *from++;
+        while (--left > 0);
     }
+    *text = '\0';
 }
 
 char *encoding_to_utf8(const char *text)
 {
-    bool valid = is_utf8((const unsigned char *)text);
+    bool valid = is_utf8(text);
     char *copy = allocate(2 * strlen(text) + 1, 1);
     for (char *at = copy; *text; text++) {
         if (valid)

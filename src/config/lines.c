@@ -17,8 +17,13 @@ static char *read_text(const char *path, const char *what, size_t most, struct e
         error_write(error, "cannot open the %s: %s", what, strerror(errno));
         return NULL;
     }
-    unsigned char *bytes = allocate(most + 1, 1);
-    size_t size = fread(bytes, 1, most + 1, file);
+    unsigned char *bytes = NULL;
+    size_t size = 0;
+    for (size_t room = 0; size == room && size <= most;) {
+        room = 2 * room + 4096;
+        bytes = reallocate(bytes, room, 1);
+        size += fread(bytes + size, 1, room - size, file);
+    }
     char *text = NULL;
     if (ferror(file))
         error_write(error, "cannot read the %s: %s", what, strerror(errno));

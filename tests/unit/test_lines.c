@@ -31,7 +31,8 @@ static void spellings_do_not_matter(void **state)
 {
     (void)state;
     const char *const *texts = LIST(
-        CLEAN, "\xef\xbb\xbf" CLEAN, "# caf\xe9\n" CLEAN,
+        CLEAN, "\xef\xbb\xbf" CLEAN, "# caf\xe9\n" CLEAN, "# one file\n\xef\xbb\xbf" CLEAN,
+        "\xa0\xe2\x80\x8b" CLEAN,
         "\xc2\xa0[grid]\nnx\xc2\xa0=\xc2\xa0 20\xe3\x80\x80# a\nny=10\n[time]\nend=9\xe2\x80\xafs\n"
         "[model]\ninitial=x\nunits=\xc2\xb0K",
         "[grid]\r\nnx=20\r\nny=10\r\n[time]\r\nend=9\r\n[model]\r\ninitial=x\r\nunits=\xb0K",
@@ -65,6 +66,7 @@ static void paths_keep_their_marks(void **state)
     const char *const cases[][2] = {{"run#1;a ; comment", "run#1;a"},
                                     {"\"a # b\" # comment", "a # b"},
                                     {"\"x\xc2\xa0y\"", "x\xc2\xa0y"},
+                                    {"voil\xc3\xa0", "voil\xc3\xa0"},
                                     {"Ann's r\xc3\xa9sultats ; it's", "Ann's r\xc3\xa9sultats"}};
     for (int k = 0; k < COUNT_OF(cases); k++) {
         struct settings settings;
@@ -94,6 +96,30 @@ static void malformed_lines_are_named(void **state)
         assert_refused(cases[k][0], strlen(cases[k][0]), cases[k][1]);
 }
 
+static void messages_are_one_line_of_utf8(void **state)
+{
+    (void)state;
+    char *text = text_format("%079d\xe2\x82\xac", 0);
+    assert_refused(text, strlen(text), "00?'");
+    free(text);
+    const char *const cases[][2] = {{"[donn\xe9"
+                                     "es]",
+                                     "[donn?es]"},
+                                    {"[donn\xc3\xa9"
+                                     "es]",
+                                     "[donn\xc3\xa9"
+                                     "es]"},
+                                    {"\x1b[1mnx", "'?[1mnx'"}};
+    for (int k = 0; k < COUNT_OF(cases); k++)
+        assert_refused(cases[k][0], strlen(cases[k][0]), cases[k][1]);
+
+    struct error error;
+    error_write(&error, "\xe2\x82\xac");
+    error_write_prefix(&error, "a\n%*s", (int)sizeof error.message - 5, "");
+    assert_memory_equal(error.message, "a? ", 3);
+    assert_string_equal(error.message + sizeof error.message - 4, " ?");
+}
+
 static void limits_are_exact(void **state)
 {
     (void)state;
@@ -121,9 +147,13 @@ static void unreadable_files_are_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(spellings_do_not_matter), cmocka_unit_test(utf16_is_read_in_either_order),
-        cmocka_unit_test(paths_keep_their_marks),  cmocka_unit_test(malformed_lines_are_named),
-        cmocka_unit_test(limits_are_exact),        cmocka_unit_test(unreadable_files_are_named),
+        cmocka_unit_test(spellings_do_not_matter),
+        cmocka_unit_test(utf16_is_read_in_either_order),
+        cmocka_unit_test(paths_keep_their_marks),
+        cmocka_unit_test(malformed_lines_are_named),
+        cmocka_unit_test(messages_are_one_line_of_utf8),
+        cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(unreadable_files_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
