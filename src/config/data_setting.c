@@ -115,10 +115,18 @@ void data_setting_free(struct data_setting *data)
     free(data->variable);
 }
 
+/* What to put around a variable's name so that it reads back. One with both quotes came in none. */
+static const char *quote_for(const char *variable)
+{
+    if (!strpbrk(variable, " \t[]") && !strchr("\"'", *variable) && strncmp(variable, "//", 2) != 0)
+        return "";
+    return !strchr(variable, '"') ? "\"" : !strchr(variable, '\'') ? "'" : "";
+}
+
 char *data_setting_selection(const struct data_setting *data)
 {
     struct text text = {0};
-    const char *quote = strpbrk(data->variable, " \t[") ? "\"" : "";
+    const char *quote = quote_for(data->variable);
     text_add(&text, "%s%s%s", quote, data->variable, quote);
     for (int k = 0; k < data->index_count; k++)
         text_add(&text, "[%" PRId64 "]", data->indices[k]);

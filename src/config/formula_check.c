@@ -82,6 +82,7 @@ static bool resolve_name(struct token *token, enum geometry geometry, const char
 struct level {
     const struct function *function; /* whose brackets they are, if any */
     int commas;
+    bool doubtful; /* one of them could be a decimal mark */
     int questions; /* that wait for their colon */
     bool compared; /* since the last operator that binds less tightly */
 };
@@ -123,6 +124,12 @@ static bool check_close(struct checker *checker, struct error *error)
                          function->arguments, function->arguments == 1 ? "" : "s", given,
                          given > function->arguments ? "; the decimal mark is a point, not a comma"
                                                      : "");
+    /* max(x, 0,5) has no count of arguments to give it away. */
+    if (function && function->arguments == 0 && given > 2 && level->doubtful)
+        return error_set(error,
+                         "a comma in %s() stands between digits; the decimal mark is a point, and "
+                         "between arguments a space should follow the comma",
+                         function->name);
     return check_argument_end(level, error);
 }
 
@@ -141,6 +148,7 @@ static bool check_after_value(struct checker *checker, const struct token *token
             return error_set(error, "a comma stands outside a function's arguments; the decimal "
                                     "mark is a point, as in 1.5");
         level->commas++;
+        level->doubtful |= token->between_digits;
         return check_argument_end(level, error);
     default:
         return error_set(error, "an operator is missing between '%.80s' and '%.80s'",

@@ -71,9 +71,17 @@ static size_t scan_token(const char *at, struct token *token, struct error *erro
     return length;
 }
 
+/* `before` and `at` are where a token and the comma after it start. */
+static bool could_be_decimal_mark(const char *before, const char *at)
+{
+    return at > before && before + strspn(before, "0123456789") == at &&
+           isdigit((unsigned char)at[1]);
+}
+
 struct token *formula_scan(const char *text, struct error *error)
 {
     struct token *tokens = allocate(strlen(text) + 1, sizeof *tokens);
+    const char *before = text;
     for (struct token *token = tokens;; token++) {
         while (isspace((unsigned char)*text))
             text++;
@@ -84,6 +92,8 @@ struct token *formula_scan(const char *text, struct error *error)
             tokens_free(tokens);
             return NULL;
         }
+        token->between_digits = token->kind == TOKEN_COMMA && could_be_decimal_mark(before, text);
+        before = text;
         text += length;
     }
 }

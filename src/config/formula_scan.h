@@ -26,7 +26,8 @@ struct token {
     enum token_kind kind;
     char *text; /* in one spelling */
     double number;
-    int index; /* the axis, or the data name */
+    bool between_digits; /* a comma that could be a decimal mark, as in 0,5 */
+    int index;           /* the axis, or the data name */
     const struct function *function;
 };
 

@@ -101,6 +101,10 @@ static bool to_count(double number, int64_t least, int64_t most, int64_t *count,
 bool value_count(const char *text, int64_t least, int64_t most, int64_t *count, struct error *error)
 {
     double number = 0.0;
+    const size_t digits = strspn(text, DIGITS);
+    if (digits >= 1 && digits <= 3 && text[0] != '0' && strcmp(text + digits, ".000") == 0)
+        return error_set(error, "'%s' could be %.*s or %.*s000; write it without the point", text,
+                         (int)digits, text, (int)digits, text);
     return take_last_number(text, text, "a whole number", &number, error) &&
            to_count(number, least, most, count, error);
 }
@@ -154,8 +158,23 @@ bool value_clock(const char *text, double *seconds)
     return true;
 }
 
+/* In "1d12h" the d is a day, and no exponent. In "9.0d2 s" and "1d-3h" it is one. */
+static bool has_days_and_more(const char *text)
+{
+    const char *day = text + strspn(text, DIGITS ".");
+    if (tolower((unsigned char)*day) != 'd' || !isdigit((unsigned char)day[1]))
+        return false;
+    const char *unit = day + 1 + strspn(day + 1, DIGITS);
+    return isalpha((unsigned char)*unit) || strcasecmp(skip_space(unit), "h") == 0 ||
+           strcasecmp(skip_space(unit), "min") == 0;
+}
+
 bool value_duration(const char *text, double *seconds, struct error *error)
 {
+    if (has_days_and_more(text))
+        return error_set(
+            error, "'%.80s' seems to have two units; use one, as in 36 h, and e for an exponent",
+            text);
     return read_quantity(text, &durations, seconds, error);
 }
 

@@ -2,95 +2,54 @@
 
 #include "base/hash.h"
 #include "config/lines.h"
+#include "config/table_row.h"
 #include "config/values.h"
 
-#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-#define BLANKS " \t"
+#define MOST_YEAR 1e10
 
-/* One line, cut up in place. */
-struct cells {
-    char separator;                 /* a space for any run of blanks */
-    int64_t count;                  /* up to the last that is not empty */
-    const char *first, *year, *ppm; /* "" if there is none */
-};
+enum { YEAR, PPM };
 
 struct reader {
     struct co2_table *table;
     int64_t capacity;
     int64_t columns[2];
     bool chosen;
-    int64_t width; /* of the first row */
+    int64_t width;  /* of the first row */
+    char separator; /* of the first row */
 };
 
-/* In "1958,2 315,7" a blank parts two numbers, so the commas are decimal marks. */
-static bool has_decimal_commas(const char *line)
-{
-    if (line[strspn(line, "0123456789+-.," BLANKS)] != '\0')
-        return false;
-    for (const char *at = line; *at; at++)
-        if (isdigit((unsigned char)at[0]) && isblank((unsigned char)at[1]) &&
-            isdigit((unsigned char)at[1 + strspn(at + 1, BLANKS)]))
-            return true;
-    return false;
-}
-
-/* The first of these characters that is not in double quotes, or the end. */
-static char *find_unquoted(char *text, const char *characters)
-{
-    for (bool quoted = false; *text && (quoted || !strchr(characters, *text)); text++)
-        quoted ^= *text == '"';
-    return text;
-}
-
-static struct cells split(char *line, const int64_t columns[2])
-{
-    *find_unquoted(line, "#") = '\0';
-    const char *separators = *find_unquoted(line, ";")                                ? ";"
-                             : *find_unquoted(line, ",") && !has_decimal_commas(line) ? ","
-                                                                                      : BLANKS;
-    struct cells cells = {.separator = separators[0], .first = "", .year = "", .ppm = ""};
-    for (int64_t column = 1; *line; column++) {
-        char *cell = line + strspn(line, BLANKS);
-        line = find_unquoted(cell, separators);
-        if (*line)
-            *line++ = '\0';
-        cell = text_trim(text_unquote(text_trim(cell)));
-        if (*cell)
-            cells.count = column;
-        if (column == 1)
-            cells.first = cell;
-        if (column == columns[0])
-            cells.year = cell;
-        if (column == columns[1])
-            cells.ppm = cell;
-    }
-    return cells;
-}
-
 /* A first row with one bad cell is no header: it must not be passed over in silence. */
-static bool is_header(const struct cells *cells)
+static bool is_header(const struct table_row *cells)
 {
     double number = 0.0;
-    const size_t ppm = value_scan_number(cells->ppm, &number);
-    return !value_scan_number(*cells->year ? cells->year : cells->first, &number) &&
-           !(ppm && cells->ppm[ppm] == '\0');
+    const size_t ppm = value_scan_number(cells->picked[PPM], &number);
+    return !value_scan_number(*cells->picked[YEAR] ? cells->picked[YEAR] : cells->first, &number) &&
+           !(ppm && cells->picked[PPM][ppm] == '\0');
 }
 
-static bool check_width(struct reader *reader, const struct cells *cells, struct error *error)
+static bool check_width(struct reader *reader, const struct table_row *cells, struct error *error)
 {
     if (!reader->chosen && cells->count > 2)
         return error_set(
             error, "there are %" PRId64 " columns; pick the year's and the ppm's, as in FILE:3,4%s",
             cells->count,
             cells->separator == ',' ? ", and mind that the decimal mark is a point" : "");
-    if (!*cells->year || !*cells->ppm)
-        return error_set(error, "there is no %s in column %" PRId64, *cells->year ? "ppm" : "year",
-                         reader->columns[*cells->year ? 1 : 0]);
-    if (!reader->width)
+    if (!*cells->picked[YEAR] || !*cells->picked[PPM])
+        return error_set(error, "there is no %s in column %" PRId64,
+                         *cells->picked[YEAR] ? "ppm" : "year",
+                         reader->columns[*cells->picked[YEAR] ? 1 : 0]);
+    if (!reader->width) {
         reader->width = cells->count;
+        reader->separator = cells->separator;
+    }
+    /* Else the year 2001,5 without its ppm would be 5 ppm in 2001. */
+    if (cells->separator == ',' && reader->separator != ',')
+        return error_set(error,
+                         "commas part this row, but not the first; the decimal mark is a point");
     /* Between blanks an empty cell leaves no trace, and would shift those after it. */
     if (cells->separator == ' ' && cells->count != reader->width)
         return error_set(error, "there are %" PRId64 " columns, and the first row has %" PRId64,
@@ -98,21 +57,25 @@ static bool check_width(struct reader *reader, const struct cells *cells, struct
     return true;
 }
 
-static bool add_row(struct reader *reader, const struct cells *cells, struct error *error)
+static bool add_row(struct reader *reader, const struct table_row *cells, struct error *error)
 {
     struct co2_table *table = reader->table;
     struct co2_row row = {0};
     if (!check_width(reader, cells, error))
         return false;
-    if (!value_number(cells->year, &row.year, error))
+    if (!value_number(cells->picked[YEAR], &row.year, error))
         return error_prefix(error, "year: ");
-    if (!value_number(cells->ppm, &row.ppm, error))
+    if (!value_number(cells->picked[PPM], &row.ppm, error))
         return error_prefix(error, "ppm: ");
+    if (fabs(row.year) > MOST_YEAR)
+        return error_set(error, "the year must be from %g to %g, not %.80s", -MOST_YEAR, MOST_YEAR,
+                         cells->picked[YEAR]);
     if (row.ppm <= 0.0 || row.ppm > MOST_PPM)
         return error_set(error, "ppm must be more than 0 and at most %g, not %.80s%s", MOST_PPM,
-                         cells->ppm, row.ppm <= 0.0 ? "; if that marks a gap, delete the row" : "");
+                         cells->picked[PPM],
+                         row.ppm <= 0.0 ? "; if that marks a gap, delete the row" : "");
     if (table->count > 0 && row.year <= table->rows[table->count - 1].year)
-        return error_set(error, "the years must rise, and %.80s follows %s", cells->year,
+        return error_set(error, "the years must rise, and %.80s follows %s", cells->picked[YEAR],
                          number_text(table->rows[table->count - 1].year).chars);
     if (table->count == reader->capacity) {
         reader->capacity = 2 * reader->capacity + 64;
@@ -130,7 +93,9 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
     const bool semicolon = *line == ';';
     if (semicolon && min64(reader->columns[0], reader->columns[1]) == 1)
         return true;
-    const struct cells cells = split(line, reader->columns);
+    if (table_row_ends_a_quote(line))
+        return error_set(error, "a cell in quotes holds a line break, or a quote is not closed");
+    const struct table_row cells = table_row_split(line, reader->columns, reader->separator);
     return cells.count == 0 || ((semicolon || reader->table->count == 0) && is_header(&cells)) ||
            add_row(reader, &cells, error);
 }

@@ -70,6 +70,15 @@ static void all_forms_give_the_same_numbers(void **state)
         {"# one, two\n% three\n 2000\t\t300 # a, b\n\n; 2001 1\n2002\t400\n2.003e3 380\n", ""},
         {"\"site\",\"ppm\",\"year\"\n\"a, b\",\"300\",\"2000\"\n,400,2002\nc d,380,2003\n", ":3,2"},
         {"a;2000;300\n; a note\n;2002;400\nb;2003;380;c\n", ":2,3"},
+        {"Mauna Loa\t2000\t300\nMauna Loa, HI\t2002\t400\nAlert\t2003\t380\n", ":2,3"},
+        {"Site 1\t7\t2000\t300\nSite 1\t\t2002\t400\nSite 1\t9\t2003\t380\n", ":3,4"},
+        {"R&amp;D,2000,300\na;b,2002,400\nc,2003,380\n", ":2,3"},
+        {"2000 300 ; from ice\n2002\t400;air, dry\n2003 380 ;\n", ""},
+        {"2000, 300 ; from ice\n2002,400 ; air\n2003,380\n", ""},
+        {"# caf\xe9\n\"year\",\"CO2\n(ppm)\"\n2000,\xa0"
+         "300\n\xef\xbb\xbf"
+         "2002,400\n2003,380",
+         ""},
     };
     const uint64_t plain = fingerprint_of(PLAIN, "");
     for (int k = 0; k < COUNT_OF(forms); k++)
@@ -92,6 +101,11 @@ static void bad_tables_name_the_line(void **state)
         {"year;ppm\n2000;300,5\n", "", ":2: ppm: '300,5' has a comma"},
         {"2000,5\t300,5\n", "", ":1: year: '2000,5' has a comma"},
         {"2000,300,5\n", "", "the decimal mark is a point"},
+        {"2000;300\n2001,5\n", "", ":2: commas part this row"},
+        {"2000,5 ; none\n2001;300\n", "", ":1: year: '2000,5' has a comma"},
+        {"1 850 ; 285\n2001;300\n", "", ":1: year: '1 850' is not a number"},
+        {"\"a\nb\",1999,300\nc,2000,300\nc,2003,300\n", ":2,3", ":2: a cell in quotes"},
+        {"-1e308 300\n1e308 400\n", "", ":1: the year must be from"},
         {"2000 1 300\n", "", ":1: there are 3 columns; pick"},
         {"2000 1 300\n", ":3,4", ":1: there is no ppm in column 4"},
         {"2000 300 1\n2001\t\t1\n", ":1,2", ":2: there are 2 columns, and the first row has 3"},

@@ -199,6 +199,8 @@ static void bad_formulas_name_their_cause(void **state)
     const char *const cases[][2] = {
         {"1,5", "decimal mark"},
         {"(1,5)", "decimal mark"},
+        {"max(lon, 0,5)", "decimal mark"},
+        {"min(0,5*lon,1)", "decimal mark"},
         {"sin(1,5)", "takes 1 argument"},
         {"atan2(1)", "takes 2 arguments"},
         {"lon = 3", "'=='"},
@@ -225,6 +227,13 @@ static void bad_formulas_name_their_cause(void **state)
         struct error error;
         assert_null(formula_compile(cases[k][0], &sphere, names, &error));
         assert_says(&error, cases[k][1]);
+    }
+    for (const char *const *text = LIST("max(0,5)", "max(0, 5,lon)", "min(0.5,1.5,2)"); *text;
+         text++) {
+        struct error error;
+        struct formula *formula = formula_compile(*text, &sphere, names, &error);
+        assert_ok(formula != NULL, &error);
+        formula_free(formula);
     }
 }
 

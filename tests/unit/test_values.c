@@ -40,6 +40,9 @@ static void counts_are_whole_and_bounded(void **state)
     assert_says(&error, "at least 1");
     assert_false(value_count("2.5", 1, MOST_CELLS, &count, &error));
     assert_says(&error, "whole");
+    assert_false(value_count("20.000", 1, MOST_CELLS, &count, &error));
+    assert_says(&error, "could be 20 or 20000");
+    assert_true(value_count("20.0", 1, MOST_CELLS, &count, &error) && count == 20);
 }
 
 static void units_scale_their_numbers(void **state)
@@ -55,6 +58,12 @@ static void units_scale_their_numbers(void **state)
     for (int k = 0; k < COUNT_OF(cases); k++) {
         assert_ok(value_duration(cases[k].text, &value, &error), &error);
         assert_true(value == cases[k].seconds);
+    }
+    assert_true(value_duration("9.0d2 s", &value, &error) && value == 900.0);
+    assert_true(value_duration("1d+1h", &value, &error) && value == 36000.0);
+    for (const char *const *text = LIST("1d12h", "1D12 H", "2d30min", "1.5d6s"); *text; text++) {
+        assert_false(value_duration(*text, &value, &error));
+        assert_says(&error, "two units");
     }
     assert_false(value_duration("-1 s", &value, &error));
     assert_false(value_duration("1e308 y", &value, &error));
