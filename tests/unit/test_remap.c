@@ -3,8 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/hash.h"
 #include "io/remap.h"
+
+#include "seeded.h"
 
 #include <cmocka.h>
 #include <stdlib.h>
@@ -22,17 +23,6 @@ struct sample {
     double values[SIDE][SIDE];
     int64_t window_cells, cells_read;
 };
-
-static double uniform(uint64_t *seed)
-{
-    *seed = hash_join(*seed, 1);
-    return ldexp((double)(*seed >> 11), -53);
-}
-
-static int64_t between(uint64_t *seed, int64_t least, int64_t most)
-{
-    return least + (int64_t)(uniform(seed) * (double)(most - least + 1));
-}
 
 static struct grid random_globe(uint64_t *seed)
 {
@@ -256,6 +246,58 @@ static void the_mean_of_equal_values_is_that_value(void **state)
     }
 }
 
+/* Whether a cell of the sample, in any turn of the globe, reaches into one of the grid. */
+static bool touches(const struct sample *sample, enum axis axis, int64_t source,
+                    const struct grid *grid, int64_t cell)
+{
+    const double *bounds = sample->bounds[axis][source];
+    const double apart = 0.5 * (bounds[0] + bounds[1]) - grid_centre(grid, axis, cell);
+    const double width = grid_edge(grid, axis, cell + 1) - grid_edge(grid, axis, cell);
+    return fabs(remainder(apart, 360.0)) < 0.5 * (bounds[1] - bounds[0] + width) + 1e-9;
+}
+
+static void assert_within_its_sources(const struct sample *sample, const struct grid *grid,
+                                      int64_t column, int64_t row, double value)
+{
+    bool below = false;
+    bool above = false;
+    bool equal = false;
+    bool gap = false;
+    for (int64_t j = 0; j < sample->grid.cells[AXIS_Y]; j++) {
+        if (!touches(sample, AXIS_Y, j, grid, row))
+            continue;
+        for (int64_t i = 0; i < sample->grid.cells[AXIS_X]; i++)
+            if (touches(sample, AXIS_X, i, grid, column)) {
+                below |= sample->values[j][i] <= value;
+                above |= sample->values[j][i] >= value;
+                equal |= sample->values[j][i] == value;
+                gap |= isnan(sample->values[j][i]);
+            }
+    }
+    assert_true(isnan(value) ? gap : sample->majority ? equal : below && above);
+}
+
+static void a_cell_lies_within_the_values_that_it_overlaps(void **state)
+{
+    (void)state;
+    for (uint64_t run = 0; run < SEEDS; run++) {
+        uint64_t seed = run;
+        struct sample sample = random_sample(&seed, random_globe(&seed));
+        struct grid grid = random_globe(&seed);
+        stretch(&sample, &seed);
+        sample.majority = run % 3 == 0;
+        for (int k = 0; sample.majority && k < CELLS; k++)
+            sample.values[k / SIDE][k % SIDE] = (double)between(&seed, 1, 9);
+        if (run % 2)
+            punch_holes(&sample, &seed);
+        double values[CELLS];
+        assert_true(remap_all(&sample, grid, values));
+        for (int64_t k = 0; k < box_cells(grid_box(&grid)); k++)
+            assert_within_its_sources(&sample, &grid, k % grid.cells[AXIS_X],
+                                      k / grid.cells[AXIS_X], values[k]);
+    }
+}
+
 static void half_a_cell_of_data_is_enough_and_only_that_is_read(void **state)
 {
     (void)state;
@@ -297,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_cell_depends_on_neither_first_longitude_nor_row_order),
         cmocka_unit_test(values_on_their_own_grid_are_untouched),
         cmocka_unit_test(the_mean_of_equal_values_is_that_value),
+        cmocka_unit_test(a_cell_lies_within_the_values_that_it_overlaps),
         cmocka_unit_test(half_a_cell_of_data_is_enough_and_only_that_is_read),
         cmocka_unit_test(the_majority_goes_by_area_and_ties_to_the_lowest),
     };
