@@ -58,6 +58,7 @@ host_sources = \
 	src/config/settings_grid.c \
 	src/config/settings_list.c \
 	src/config/settings_model.c \
+	src/config/table_row.c \
 	src/config/values.c \
 	src/device/cpu.c \
 	src/device/device.c \
@@ -86,10 +87,13 @@ host_sources = \
 	src/io/dataset.c \
 	src/io/dataset_coordinates.c \
 	src/io/dataset_roles.c \
+	src/io/dataset_search.c \
 	src/io/dataset_slice.c \
 	src/io/files.c \
 	src/io/h5_writer.c \
 	src/io/input_file.c \
+	src/io/input_format.c \
+	src/io/input_hdf5.c \
 	src/io/input_values.c \
 	src/io/json.c \
 	src/io/libraries.c \
@@ -220,6 +224,7 @@ noinst_HEADERS = \
 	src/config/lines.h \
 	src/config/setting_values.h \
 	src/config/settings.h \
+	src/config/table_row.h \
 	src/config/values.h \
 	src/device/backends.h \
 	src/device/cuda_memory.h \
@@ -243,10 +248,13 @@ noinst_HEADERS = \
 	src/io/dataset.h \
 	src/io/dataset_coordinates.h \
 	src/io/dataset_roles.h \
+	src/io/dataset_search.h \
 	src/io/dataset_slice.h \
 	src/io/files.h \
 	src/io/h5_writer.h \
 	src/io/input_file.h \
+	src/io/input_format.h \
+	src/io/input_hdf5.h \
 	src/io/input_values.h \
 	src/io/json.h \
 	src/io/libraries.h \
@@ -306,7 +314,8 @@ noinst_HEADERS = \
 	src/solver/multigrid.h \
 	tests/unit/config_checks.h \
 	tests/unit/data_files.h \
-	tests/unit/model_checks.h
+	tests/unit/model_checks.h \
+	tests/unit/seeded.h
 
 # The kernels' level of optimisation has to follow CFLAGS to win over its -O2.
 $(cpu_kernel_sources:.c=.$(OBJEXT)): private override CFLAGS += $(KERNEL_CFLAGS)
@@ -399,6 +408,7 @@ unit_tests = \
 	tests/unit/test_co2_table \
 	tests/unit/test_cpu_kernels \
 	tests/unit/test_dataset \
+	tests/unit/test_decomposition \
 	tests/unit/test_emulated \
 	tests/unit/test_exact_sum \
 	tests/unit/test_formula \
@@ -406,6 +416,7 @@ unit_tests = \
 	tests/unit/test_hash \
 	tests/unit/test_implicit \
 	tests/unit/test_input_file \
+	tests/unit/test_input_hdf5 \
 	tests/unit/test_input_values \
 	tests/unit/test_insolation \
 	tests/unit/test_lines \
@@ -491,13 +502,16 @@ EXTRA_DIST = \
 	scripts/python/global_maps.py \
 	scripts/test \
 	tests/run-pytest \
+	tests/runs/archives.py \
 	tests/runs/cases.py \
 	tests/runs/conftest.py \
 	tests/runs/harness.py \
 	tests/runs/scheme.py \
 	tests/runs/smoothing.py \
 	tests/runs/test_accuracy.py \
+	tests/runs/test_archives.py \
 	tests/runs/test_bench.py \
+	tests/runs/test_case_files.py \
 	tests/runs/test_climate.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \
@@ -518,3 +532,4 @@ EXTRA_DIST = \
 
 include scripts/plot.am
 include scripts/scaling.am
+include tests/fuzz.am

@@ -88,7 +88,7 @@ static struct label name_on(const char *line)
     return label_format("%.*s", (int)strcspn(line, " \n"), line);
 }
 
-/* All are defined before any is written, since the file's size can be asked only until then. */
+/* All are defined before any is written, so that the space for all is taken at once. */
 static void put_arrays(const struct h5_writer *w, const struct checkpoint_header *header,
                        struct box tile, const double *values, struct checkpoint_arrays arrays,
                        double *room)
@@ -99,7 +99,7 @@ static void put_arrays(const struct h5_writer *w, const struct checkpoint_header
     const char *line = header->text[CHECKPOINT_ARRAYS_CARRIED];
     for (int k = 1; k <= arrays.count; k++, line = next_line(line))
         datasets[k] = h5_dataset(w, name_on(line).chars, 2, shape, false);
-    h5_reserve(w);
+    h5_reserve(w, datasets, arrays.count + 1);
     for (int k = 0; k <= arrays.count; k++) {
         if (k > 0)
             (void)arrays.fetch(arrays.context, k - 1, room);

@@ -101,12 +101,14 @@ hid_t h5_open_to_read(const char *path, struct error *error)
     return file;
 }
 
-void h5_reserve(const struct h5_writer *w)
+/* H5Fget_filesize fails under MPI-IO after any write, and an attribute over 4 KiB causes one. */
+void h5_reserve(const struct h5_writer *w, const hid_t *datasets, int count)
 {
-    hsize_t bytes = 0;
-    H5_CHECK(w, H5Fget_filesize(w->file, &bytes));
+    int64_t bytes = 0;
+    for (int k = 0; k < count; k++)
+        bytes = max64(bytes, h5_offset(w, datasets[k]) + (int64_t)H5Dget_storage_size(datasets[k]));
     struct error error;
-    if (world_rank() == 0 && !file_reserve(w->path, (int64_t)bytes, &error)) {
+    if (world_rank() == 0 && !file_reserve(w->path, bytes, &error)) {
         file_abandon(w->path);
         fail("%s", error.message);
     }

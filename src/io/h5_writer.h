@@ -24,8 +24,8 @@ struct h5_writer {
 };
 
 struct h5_writer h5_create(const char *path, enum h5_writers writers);
-/* Collective. Takes the disk space for all that has been defined so far. */
-void h5_reserve(const struct h5_writer *writer);
+/* Collective. Takes the disk space for the file up to the end of these datasets. */
+void h5_reserve(const struct h5_writer *writer, const hid_t *datasets, int count);
 /* Closes the file, and leaves it under its temporary name. */
 void h5_finish(struct h5_writer *writer);
 

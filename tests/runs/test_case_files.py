@@ -42,7 +42,7 @@ TYPED = f"""\
 [Boundary]
 West = FIXED Y**2
 [model]
-initial = "U + SIN(3 * x)**2" # a comment
+initial = "U + SIN(3 * x)**2{" + 0" * 1900}" # long too
 Diffusivity=9.0d-1
 [TIME]
 scheme = Explicit
