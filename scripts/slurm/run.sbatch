@@ -22,7 +22,7 @@ fi
 
 # sbatch runs a copy of this file, so only Slurm knows where the others are.
 folder=${HALOCLINE_SLURM_DIR:-$(scontrol show job "$SLURM_JOB_ID" |
-    sed -n 's|^ *Command=\(.*/\)\{0,1\}run\.sbatch.*|\1.|p')}
+    sed -n 's|^ *Command=\(.*/\)\{0,1\}run\.sbatch.*|\1.|p' | sed -n 1p)} # an array has many
 if [ ! -f "$folder/launch.sh" ]; then
     echo "halocline: cannot find launch.sh; set HALOCLINE_SLURM_DIR to its folder" >&2
     exit 2

@@ -109,24 +109,8 @@ def submit(
     return Job(login, login(SLURM / "submit", *words).stdout.strip())
 
 
-@pytest.mark.parametrize("launcher", LAUNCHERS)
-def test_a_job_stopped_three_times_ends_like_an_unbroken_run(login: Login, launcher: str) -> None:
-    job = submit(login, launcher=launcher, ranks=2)
-    step = 0
-    for launch in (1, 2, 3):
-        job.wait_for_snapshot(after=step)
-        job.warn()
-        job.expect("PENDING", launch)
-        assert job.summary["stopped_by"] == "SIGUSR1"
-        step = job.summary["steps"]
-        assert f"is requeued, to go on from step {step}\n" in job.log
-        if launch == 3:
-            case = job.login.program.write({**ENDLESS, "time.end": f"{step + EVERY + 7} steps"})
-        job.release()
-    job.expect("COMPLETED", 4)
-    assert (job.log.count("started on"), job.log.count("going on from")) == (4, 3)
-
-    whole = job.login.program.run(case)
+def assert_like_an_unbroken_run(job: Job) -> None:
+    whole = job.login.program.run(Path("case.ini"))
     run = Run(whole.reply, job.folder, job.summary)
     assert (run.summary["status"], run.summary["ranks"]) == ("finished", 2)
     assert (run.checksum, run.diagnostics) == (whole.checksum, whole.diagnostics)
@@ -134,6 +118,29 @@ def test_a_job_stopped_three_times_ends_like_an_unbroken_run(login: Login, launc
     assert run.steps_of("snapshot") == whole.steps_of("snapshot")
     for step in whole.steps_of("snapshot"):
         assert_same_bits(read_state(run.snapshot(step)), read_state(whole.snapshot(step)))
+
+
+def test_jobs_stopped_three_times_end_like_unbroken_runs(login: Login) -> None:
+    """One for each launcher, side by side, since most of the time goes on waiting for Slurm."""
+    jobs = [submit(login, launcher=launcher, ranks=2) for launcher in LAUNCHERS]
+    steps = {job.number: 0 for job in jobs}
+    for launch in (1, 2, 3):
+        for job in jobs:
+            job.wait_for_snapshot(after=steps[job.number])
+            job.warn()
+        for job in jobs:
+            job.expect("PENDING", launch)
+            assert job.summary["stopped_by"] == "SIGUSR1"
+            step = steps[job.number] = job.summary["steps"]
+            assert f"is requeued, to go on from step {step}\n" in job.log
+            if launch == 3:
+                job.login.program.write({**ENDLESS, "time.end": f"{step + EVERY + 7} steps"})
+        for job in jobs:
+            job.release()
+    for job in jobs:
+        job.expect("COMPLETED", 4)
+        assert (job.log.count("started on"), job.log.count("going on from")) == (4, 3)
+        assert_like_an_unbroken_run(job)
 
 
 def test_an_early_warning_does_not_lose_the_job(login: Login, tmp_path: Path) -> None:
