@@ -111,6 +111,7 @@ static void tell_of_equilibrium(const struct equilibrium *equilibrium, bool talk
                equilibrium->drift);
 }
 
+/* scripts/slurm/requeue.sh reads these lines, and those that start the run. */
 static void finish(struct loop *loop, bool talk)
 {
     const struct state *state = loop->state;

@@ -22,17 +22,19 @@
 #define MOST_MARGIN 30.0
 #define SHORTEST_STRIDE 0.25
 
-const char *const stop_cause_names[] = {NULL,      "the wall limit", "the file STOP",
-                                        "SIGUSR1", "SIGINT",         "SIGTERM"};
+const char *const stop_cause_names[] = {NULL,     "the wall limit", "SIGUSR1",
+                                        "SIGINT", "SIGTERM",        "the file STOP"};
 
 static atomic_int signalled; /* any thread may get the signal */
 static double process_start;
 
 static void note_signal(int number)
 {
-    atomic_store(&signalled, number == SIGUSR1  ? STOP_SIGUSR1
-                             : number == SIGINT ? STOP_SIGINT
-                                                : STOP_SIGTERM);
+    const int cause = number == SIGUSR1  ? STOP_SIGUSR1
+                      : number == SIGINT ? STOP_SIGINT
+                                         : STOP_SIGTERM;
+    if (cause > atomic_load(&signalled))
+        atomic_store(&signalled, cause);
 }
 
 static void catch_signal(int number, int flags)
@@ -120,7 +122,7 @@ static bool is_out_of_time(const struct stopper *stopper)
 enum stop_cause stopper_ask(const struct stopper *stopper)
 {
     enum stop_cause cause = (enum stop_cause)atomic_load(&signalled);
-    if (!cause && world_rank() == 0 && file_exists(stopper->file))
+    if (world_rank() == 0 && file_exists(stopper->file))
         cause = STOP_FILE;
     if (!cause && is_out_of_time(stopper))
         cause = STOP_WALL_LIMIT;
@@ -129,7 +131,7 @@ enum stop_cause stopper_ask(const struct stopper *stopper)
 
 void stopper_close(struct stopper *stopper, enum stop_cause cause)
 {
-    if (cause && world_rank() == 0)
+    if (cause == STOP_FILE && world_rank() == 0)
         file_remove(stopper->file);
     free(stopper->file);
 }

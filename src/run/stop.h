@@ -4,8 +4,8 @@
 
 #include "run/plan.h"
 
-/* In the order in which they win. */
-enum stop_cause { STOP_NONE, STOP_WALL_LIMIT, STOP_FILE, STOP_SIGUSR1, STOP_SIGINT, STOP_SIGTERM };
+/* A later one wins: a batch script goes on after the first two, but must not after the others. */
+enum stop_cause { STOP_NONE, STOP_WALL_LIMIT, STOP_SIGUSR1, STOP_SIGINT, STOP_SIGTERM, STOP_FILE };
 extern const char *const stop_cause_names[];
 
 /* Owns its path. Times are in seconds. */
@@ -25,7 +25,7 @@ void stop_listen(void);
 struct stopper stopper_open(const struct plan *plan);
 void stopper_note_output(struct stopper *stopper, double seconds, bool checkpointed);
 enum stop_cause stopper_ask(const struct stopper *stopper);
-/* Removes the file if the run has stopped. */
+/* Removes the file if it was the cause. One that came later is left for the next launch. */
 void stopper_close(struct stopper *stopper, enum stop_cause cause);
 
 #endif

@@ -167,6 +167,7 @@ def test_help_and_quiet(halocline):
         (("smooth", "new.nc.partial", "new.nc", *USUAL[3:]), "temporary name"),
         (("smooth", "in.nc", ".", *USUAL[3:], "--overwrite"), "a folder"),
         (("smooth", "in.nc", "none/out.nc", *USUAL[3:]), "cannot create none/out.nc"),
+        (("smooth", "in.nc", "a\\b.nc", *USUAL[3:]), "backslash"),
     ],
 )
 def test_bad_usage(halocline, arguments, cause):

@@ -28,7 +28,14 @@ def assert_stopped(halocline, cause):
 
 @pytest.mark.parametrize(
     ("cause", "ranks"),
-    [("SIGUSR1", 1), ("SIGUSR1", 2), ("SIGTERM", 1), ("SIGINT", 1), ("the file STOP", 3)],
+    [
+        ("SIGUSR1", 1),
+        ("SIGUSR1", 2),
+        ("SIGTERM", 1),
+        ("SIGINT", 1),
+        ("the file STOP", 3),
+        ("the file STOP", 1),
+    ],
 )
 def test_a_request_stops_all_ranks_at_one_step(halocline, cause, ranks):
     launcher = [*MPIRUN, "-n", ranks] if ranks > 1 else []
@@ -41,8 +48,14 @@ def test_a_request_stops_all_ranks_at_one_step(halocline, cause, ranks):
             time.sleep(0.01)
         if cause.startswith("SIG"):
             process.send_signal(getattr(signal, cause))
-        else:
+        elif ranks > 1:
             (folder / "STOP").touch()
+        else:  # together with a batch system's warning
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
+            (folder / "STOP").touch()
+            process.send_signal(signal.SIGUSR1)
+            process.send_signal(signal.SIGCONT)
         _, stderr = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 75, stderr
     assert stderr.count(f"stopped by {cause}") == 1
