@@ -1,19 +1,35 @@
-"""The command line: help, info, check, bench and the options of run."""
+"""The command line: help, the man page, info, check and the options of run."""
 
 import json
 import math
+import re
+import shutil
+import subprocess
 
 import pytest
 from cases import GLOBE, SMALL
-from harness import CPU, CUDA, contents
+from harness import CPU, CUDA, SOURCE, contents
 
-COMMANDS = ("run", "check", "info", "bench")
+COMMANDS = ("run", "check", "compare", "smooth", "verify", "info", "bench")
+MAN_PAGE = SOURCE / "docs" / "halocline.1"
+
+
+def man_section(title):
+    """What follows that heading of the man page, up to the next."""
+    page = MAN_PAGE.read_text().replace("\\-", "-")
+    parts = re.split(r"^\.S[HS] (.*)\n", page, flags=re.M)
+    return parts[parts.index(title) + 1]
+
+
+def man_options(section):
+    """The options that have an entry of their own."""
+    return set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"^\.TP\n(.*)", section, re.M))))
 
 
 @pytest.mark.smoke
 def test_help_lists_the_commands_once(halocline):
     alone = halocline("--help").expect(0).stdout
-    assert all(command in alone for command in COMMANDS)
+    assert tuple(re.findall(r"^  (\w+)  +[A-Z]", alone, re.M)) == COMMANDS
     assert halocline("--help", ranks=3).expect(0).stdout == alone
 
 
@@ -22,6 +38,30 @@ def test_each_command_has_help_with_an_example(halocline, command):
     text = halocline(command, "--help").expect(0).stdout
     assert "example" in text.lower()
     assert text.count(f"halocline {command}") >= 2
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_man_page_has_the_options_of_each_command(halocline, command):
+    helped = re.findall(r"^  (--[a-z-]+)", halocline(command, "--help").expect(0).stdout, re.M)
+    section = man_section(command)
+    if "It takes the case options" in section:
+        section += man_section("Case options")
+    assert man_options(section) | {"--help"} == set(helped)
+    assert f"halocline {command}" in man_section("SYNOPSIS")
+
+
+def test_the_man_page_has_the_general_options_and_the_halo_modes(halocline, info):
+    unindented = re.findall(r"^\S.*", halocline("--help").expect(0).stdout, re.M)
+    helped = re.findall(r"--[a-z-]+", " ".join(unindented))
+    assert man_options(man_section("OPTIONS")) == set(helped)
+    bold = re.findall(r"^\.BR? (\S+)", man_section("Case options"), re.M)
+    assert {entry["name"] for entry in info["devices"] + info["halo_modes"]} <= set(bold)
+
+
+@pytest.mark.skipif(not shutil.which("groff"), reason="needs groff")
+def test_the_man_page_formats_without_a_warning():
+    command = ["groff", "-man", "-Tutf8", "-ww", "-z", MAN_PAGE]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""
 
 
 def test_version(halocline, info):
