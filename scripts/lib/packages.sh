@@ -27,6 +27,11 @@ has_apt() {
     command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
+# Whether MPI comes from an active conda environment, which the system's packages would not suit.
+uses_conda() {
+    [ -n "${CONDA_PREFIX:-}" ] && [ "$(command -v mpicc)" = "$CONDA_PREFIX/bin/mpicc" ]
+}
+
 # Prints those of the packages that are not installed.
 absent() {
     local package
@@ -44,9 +49,11 @@ apt_get() {
 }
 
 # Installs those of the packages that are absent. Where it cannot, the work goes on, since
-# modules or conda may provide the same; fail_with_advice names them if they do not.
+# modules may provide the same; fail_with_advice names them if they do not.
 install_missing() {
-    has_apt || return 0
+    if uses_conda || ! has_apt; then
+        return 0
+    fi
     local missing
     wanted=("$@")
     read -ra missing <<<"$(absent "$@")"
@@ -64,10 +71,13 @@ install_missing() {
 # Ends the script with the message, and says what to install.
 fail_with_advice() {
     echo "${0##*/}: $1" >&2
-    if has_apt; then
+    if uses_conda; then
+        echo "$CONDA_PREFIX needs the packages of environment.yml." >&2
+    elif has_apt; then
         local missing
         missing=$(absent "${wanted[@]}")
-        [ -z "$missing" ] || echo "As root, run: apt-get install $missing" >&2
+        [ -z "$missing" ] || printf '%s\n' "As root, run: apt-get install $missing" \
+            "Without root, use environment.yml; see docs/install.md." >&2
     else
         cat >&2 <<ADVICE
 Install these, or load their modules (docs/install.md has the packages' names):
