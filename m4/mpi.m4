@@ -1,14 +1,14 @@
 # HALOCLINE_CHOOSE_MPICC
 # Sets CC to the MPI compiler, which compiles and links all C. Must precede AC_PROG_CC.
 AC_DEFUN([HALOCLINE_CHOOSE_MPICC], [
-AC_ARG_VAR([MPICC], [MPI C compiler (default: CC if that knows MPI, else mpicc)])
+AC_ARG_VAR([MPICC], [MPI C compiler (default: CC if that links MPI, else mpicc)])
 AC_ARG_VAR([MPIRUN], [MPI launcher for the tests (default: the mpirun beside MPICC)])
 dnl It has to link: conda and modules put mpi.h within reach of any compiler.
 AS_IF([test -z "$MPICC" && test -n "$CC"], [
     printf '%s\n' '#include <mpi.h>' 'int main(void) { return MPI_Init(0, 0); }' >conftest.c
     AS_IF([$CC $CPPFLAGS $CFLAGS $LDFLAGS conftest.c -o conftest $LIBS >&AS_MESSAGE_LOG_FD 2>&1],
         [MPICC=$CC],
-        [AC_MSG_NOTICE([CC=$CC does not know MPI; using an MPI compiler instead])])
+        [AC_MSG_NOTICE([CC=$CC does not link MPI; using an MPI compiler instead])])
     rm -f conftest.c conftest])
 AS_IF([test -z "$MPICC"], [AC_CHECK_PROGS([MPICC], [mpicc mpiicx mpiicc])])
 AS_IF([test -z "$MPICC"],
