@@ -1,9 +1,10 @@
 # HALOCLINE_FIND_NVCC
-# Sets NVCC, or leaves it empty. A folder given to --with-cuda is the only one tried.
+# Sets NVCC, or leaves it empty. A folder given to --with-cuda is the only one tried. A conda
+# environment's toolkit comes first, since the environment puts its headers into CPPFLAGS.
 AC_DEFUN([HALOCLINE_FIND_NVCC], [
 AS_CASE([$with_cuda],
     [auto | yes], [cuda_path=$PATH:/usr/local/cuda/bin:/opt/cuda/bin
-        for root in "$CUDA_PATH" "$CUDA_ROOT" "$CUDA_HOME"; do
+        for root in "$CUDA_PATH" "$CUDA_ROOT" "$CUDA_HOME" "$CONDA_PREFIX"; do
             test -n "$root" && cuda_path=$root/bin:$cuda_path
         done
         cuda_problem="nvcc was not found"],
@@ -64,10 +65,15 @@ HALOCLINE_FIND_CUDA_RUNTIME
 AS_IF([$NVCC -std=c++17 $GPU_ARCH_FLAGS $NVCCFLAGS -c conftest.cu -o conftest-cuda.o >conftest.nvcc 2>&1], [
     saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
     CPPFLAGS="$CPPFLAGS $CUDA_CFLAGS" LIBS="conftest-cuda.o $CUDA_LIBS $LIBS"
+    cuda_major=`$NVCC --version | sed -n 's/.*release \([[0-9]]*\).*/\1/p'`
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[
 #include <cuda_runtime_api.h>
 void launch(void);]], [[launch(); return cudaDeviceSynchronize();]])],
-        [], [cuda_problem="$CC cannot link the CUDA runtime"])
+        [AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include <cuda_runtime_api.h>
+_Static_assert(CUDART_VERSION / 1000 == $cuda_major, "the headers of another toolkit");]])],
+            [], [cuda_problem="$CC finds the headers of another CUDA than that of $NVCC"])],
+        [cuda_problem="$CC cannot link the CUDA runtime"])
     CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS], [
     cat conftest.nvcc >&AS_MESSAGE_LOG_FD
     cuda_problem="$NVCC failed: `grep -Ei 'error|fatal|not found|no such' conftest.nvcc | sed 1q`"])
