@@ -365,7 +365,8 @@ nobase_dist_pkgdata_DATA = \
 
 dist_doc_DATA = \
 	LICENSE \
-	README.md
+	README.md \
+	environment.yml
 
 nobase_dist_doc_DATA = \
 	docs/case-file.md \
@@ -533,3 +534,4 @@ EXTRA_DIST = \
 include scripts/plot.am
 include scripts/scaling.am
 include tests/fuzz.am
+include docs/man.am

@@ -60,7 +60,8 @@ class Measurements:
     @property
     def description(self) -> str:
         traits = self.sources[0].traits
-        device = traits["card"] or f"{traits['device']} device"
+        card = traits["card"] if traits["device"] == "cuda" else ""
+        device = card or f"{traits['device']} device"
         return f"{counted(len(self.timings), 'run')} on one {device}"
 
     @property
