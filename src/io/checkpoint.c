@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/wide_loops.h"
 #include "base/world.h"
+#include "io/checkpoint_header.h"
 #include "io/files.h"
 #include "io/h5_writer.h"
 
@@ -10,25 +11,19 @@
 #include <stdlib.h>
 
 #define PIECE_CELLS (INT64_C(1) << 20)
-#define LONGEST_TEXT ((size_t)1 << 26)
-
-static const char *const integer_names[] = {"nx", "ny", "step", "start_year"};
-static const char *const number_names[] = {"dt", "start_seconds"};
-static const char *const text_names[] = {"version",        "variable", "settings",
-                                         "identity",       "parent",   "fields_checksum",
-                                         "state_checksum", "numbers",  "arrays"};
 
 struct label checksum_text(uint64_t sum)
 {
     return label_format("%016" PRIx64, sum);
 }
 
+/* Unlike hash_cell, this tells the zeros apart, and the NaNs, so that any flipped bit shows. */
 WIDE_LOOPS static uint64_t hash_cells(int64_t first, const double *values, int64_t count)
 {
     uint64_t sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int64_t k = 0; k < count; k++)
-        sum += hash_cell((uint64_t)(first + k), values[k]);
+        sum += hash_join((uint64_t)(first + k), bits_of(values[k]));
     return sum;
 }
 
@@ -47,18 +42,6 @@ static uint64_t checksum_box(int64_t nx, struct box tile, const double *values)
     return sum;
 }
 
-static struct label header_checksum(const struct checkpoint_header *header)
-{
-    uint64_t sum = CHECKPOINT_FORMAT_VERSION;
-    for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
-        sum = hash_join(sum, (uint64_t)header->integer[k]);
-    for (int k = 0; k < CHECKPOINT_NUMBERS; k++)
-        sum = hash_cell(sum, header->number[k]);
-    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
-        sum = hash_text(sum, header->text[k]);
-    return checksum_text(sum);
-}
-
 /* MPI-IO may report success for a write that was cut short, and older checkpoints are about to be
  * removed on the strength of this one. */
 static bool reads_back(const char *path, struct box tile, double *values, struct error *error)
@@ -69,18 +52,6 @@ static bool reads_back(const char *path, struct box tile, double *values, struct
                     checkpoint_read_state(temporary.chars, &header, tile, values, error);
     checkpoint_header_free(&header);
     return ok || error_prefix(error, "cannot write %s: " H5_CUT_SHORT ": ", path);
-}
-
-static void put_header(const struct h5_writer *w, const struct checkpoint_header *header)
-{
-    h5_put_integer(w, w->file, "format_version", CHECKPOINT_FORMAT_VERSION);
-    for (int k = 0; k < CHECKPOINT_INTEGERS; k++)
-        h5_put_integer(w, w->file, integer_names[k], header->integer[k]);
-    for (int k = 0; k < CHECKPOINT_NUMBERS; k++)
-        h5_put_number(w, w->file, number_names[k], header->number[k]);
-    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
-        h5_put_text(w, w->file, text_names[k], header->text[k]);
-    h5_put_text(w, w->file, "header_checksum", header_checksum(header).chars);
 }
 
 static struct label name_on(const char *line)
@@ -124,7 +95,7 @@ void checkpoint_write(const char *path, struct checkpoint_header header, struct 
     header.text[CHECKPOINT_ARRAYS_CARRIED] = text_take(&list);
 
     struct h5_writer w = h5_create(path, H5_ALL_RANKS);
-    put_header(&w, &header);
+    checkpoint_put_header(&w, &header);
     put_arrays(&w, &header, tile, values, arrays, other);
     h5_finish(&w);
     free(header.text[CHECKPOINT_ARRAYS_CARRIED]);
@@ -138,72 +109,6 @@ void checkpoint_write(const char *path, struct checkpoint_header header, struct 
     }
 }
 
-static void let_go(hid_t object)
-{
-    if (object >= 0)
-        (void)H5Idec_ref(object); /* closes it; nothing was written */
-}
-
-/* With a NULL `value`, reads a string into a new `*text`. */
-static bool get_attribute(hid_t file, const char *name, hid_t type, void *value, char **text,
-                          struct error *error)
-{
-    hid_t attribute = H5Aopen(file, name, H5P_DEFAULT);
-    hid_t space = attribute < 0 ? -1 : H5Aget_space(attribute);
-    hid_t stored = attribute < 0 ? -1 : H5Aget_type(attribute);
-    bool ok = space >= 0 && stored >= 0 && H5Sget_simple_extent_npoints(space) == 1;
-    if (ok && !value) {
-        ok = H5Tget_class(stored) == H5T_STRING && H5Tis_variable_str(stored) == 0 &&
-             H5Tget_size(stored) < LONGEST_TEXT;
-        value = *text = ok ? allocate(H5Tget_size(stored) + 1, 1) : NULL;
-        type = stored;
-    }
-    ok = ok && H5Aread(attribute, type, value) >= 0;
-    let_go(stored);
-    let_go(space);
-    let_go(attribute);
-    return ok || error_set(error, "its attribute '%s' is missing or cannot be read", name);
-}
-
-static bool get_header(hid_t file, struct checkpoint_header *header, struct error *error)
-{
-    bool ok = true;
-    for (int k = 0; ok && k < CHECKPOINT_INTEGERS; k++)
-        ok = get_attribute(file, integer_names[k], H5T_NATIVE_INT64, &header->integer[k], NULL,
-                           error);
-    for (int k = 0; ok && k < CHECKPOINT_NUMBERS; k++)
-        ok = get_attribute(file, number_names[k], H5T_NATIVE_DOUBLE, &header->number[k], NULL,
-                           error);
-    for (int k = 0; ok && k < CHECKPOINT_TEXTS; k++)
-        ok = get_attribute(file, text_names[k], -1, NULL, &header->text[k], error);
-    char *stored = NULL;
-    ok = ok && get_attribute(file, "header_checksum", -1, NULL, &stored, error) &&
-         (strcmp(stored, header_checksum(header).chars) == 0 ||
-          error_set(error, "its attributes do not match their checksum"));
-    free(stored);
-    return ok;
-}
-
-enum checkpoint_verdict checkpoint_read_header(const char *path, struct checkpoint_header *header,
-                                               struct error *error)
-{
-    *header = (struct checkpoint_header){0};
-    int64_t version = 0;
-    hid_t file = h5_open_to_read(path, error);
-    bool ok =
-        file >= 0 && get_attribute(file, "format_version", H5T_NATIVE_INT64, &version, NULL, error);
-    if (ok && version != CHECKPOINT_FORMAT_VERSION)
-        ok = error_set(error,
-                       "it has format_version %" PRId64 ", and this halocline reads version %d",
-                       version, CHECKPOINT_FORMAT_VERSION);
-    ok = ok && get_header(file, header, error);
-    let_go(file);
-    if (error_agree(ok, error) && ok)
-        return CHECKPOINT_WHOLE;
-    checkpoint_header_free(header);
-    return world_any(version > CHECKPOINT_FORMAT_VERSION) ? CHECKPOINT_TOO_NEW : CHECKPOINT_DAMAGED;
-}
-
 static bool get_tile(hid_t dataset, struct box tile, double *values)
 {
     hid_t in_file = H5Dget_space(dataset);
@@ -215,9 +120,9 @@ static bool get_tile(hid_t dataset, struct box tile, double *values)
         ok = in_memory >= 0 && h5_select_box(in_file, piece) >= 0 &&
              H5Dread(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT,
                      values + box_index(tile, piece.x0, piece.y0)) >= 0;
-        let_go(in_memory);
+        h5_let_go(in_memory);
     }
-    let_go(in_file);
+    h5_let_go(in_file);
     return ok;
 }
 
@@ -246,8 +151,8 @@ static bool read_checked(const char *path, int64_t nx, const char *name, const c
     hid_t dataset = file < 0 ? -1 : H5Dopen2(file, name, H5P_DEFAULT);
     bool ok = file >= 0 && ((dataset >= 0 && read_and_sum(dataset, nx, tile, values, &sum)) ||
                             error_set(error, "its %s cannot be read", title));
-    let_go(dataset);
-    let_go(file);
+    h5_let_go(dataset);
+    h5_let_go(file);
     if (!error_agree(ok, error))
         return false;
     const struct label found = checksum_text(world_wrapping_sum(sum));
@@ -284,11 +189,4 @@ bool checkpoint_verify(const char *path, const struct checkpoint_header *header,
     const struct box rows = {0, header->integer[CHECKPOINT_NX], share * world_rank(),
                              min64(share * (world_rank() + 1), header->integer[CHECKPOINT_NY])};
     return checkpoint_read_state(path, header, rows, NULL, error);
-}
-
-void checkpoint_header_free(struct checkpoint_header *header)
-{
-    for (int k = 0; k < CHECKPOINT_TEXTS; k++)
-        free(header->text[k]);
-    *header = (struct checkpoint_header){0};
 }

@@ -6,10 +6,13 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PIECE_CELLS (INT64_C(1) << 27)
+#define LONGEST_LOCKED_PATH 230
 #define TRACKED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
 
 static herr_t keep_deepest(unsigned depth, const H5E_error2_t *entry, void *error)
@@ -33,7 +36,8 @@ hid_t h5_check(const struct h5_writer *writer, hid_t result, const char *call)
     struct error error;
     h5_last_error(&error);
     /* MPI-IO hides the system's reason behind a general one. */
-    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EACCES || cause == EROFS)
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EACCES || cause == EROFS ||
+        cause == EIO)
         error_write(&error, "%s", strerror(cause));
     else if (strstr(error.message, "write failed"))
         error_write(&error, "%s", H5_CUT_SHORT);
@@ -52,6 +56,16 @@ herr_t h5_without_locks(hid_t access)
 #endif
 }
 
+/* Open MPI gives each file a shared pointer, which HDF5 never uses, in one of three ways. `sm`
+ * takes a semaphore that is named after the file without its folder: if a kill leaves that taken,
+ * every later run on the node hangs at the same step. `lockedfile` overruns a buffer if the path is
+ * long. `individual` makes two more files for each rank. */
+static void choose_shared_pointer(const struct h5_writer *w, const char *path)
+{
+    const char *ways = strlen(path) <= LONGEST_LOCKED_PATH ? "^sm" : "individual";
+    H5_CHECK(w, setenv("OMPI_MCA_sharedfp", ways, 0));
+}
+
 struct h5_writer h5_create(const char *path, enum h5_writers writers)
 {
     struct h5_writer writer = {.path = path, .writers = writers};
@@ -64,6 +78,7 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
     hid_t access = H5_CHECK(w, H5Pcreate(H5P_FILE_ACCESS));
     H5_CHECK(w, h5_without_locks(access));
     if (writers == H5_ALL_RANKS) {
+        choose_shared_pointer(w, temporary.chars);
         world_barrier();
         /* Never a Cartesian communicator: with one, Open MPI's OMPIO writes wrong data. */
         H5_CHECK(w, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
@@ -77,6 +92,10 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
     H5_CHECK(w, H5Pset_link_creation_order(creation, TRACKED));
     H5_CHECK(w, H5Pset_attr_creation_order(creation, TRACKED));
     H5_CHECK(w, H5Pset_obj_track_times(creation, false));
+    /* Past 8 attributes HDF5 would move them to a heap, which has no checksum on those over 4 KiB.
+     */
+    if (writers == H5_ALL_RANKS)
+        H5_CHECK(w, H5Pset_attr_phase_change(creation, UINT16_MAX, 0));
 
     errno = 0;
     writer.file = H5_CHECK(w, H5Fcreate(temporary.chars, H5F_ACC_TRUNC, creation, access));
@@ -87,8 +106,13 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
 
 hid_t h5_open_to_read(const char *path, struct error *error)
 {
-    if (access(path, R_OK) != 0) {
+    struct stat status;
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0) {
         error_write(error, "%s", strerror(errno));
+        return -1;
+    }
+    if (!S_ISREG(status.st_mode)) { /* opening a pipe would wait for ever */
+        error_write(error, "%s", S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a file");
         return -1;
     }
     hid_t list = H5Eset_auto2(H5E_DEFAULT, NULL, NULL) < 0 ? -1 : H5Pcreate(H5P_FILE_ACCESS);
@@ -99,6 +123,12 @@ hid_t h5_open_to_read(const char *path, struct error *error)
     if (list >= 0)
         (void)H5Pclose(list);
     return file;
+}
+
+void h5_let_go(hid_t object)
+{
+    if (object >= 0)
+        (void)H5Idec_ref(object); /* nothing was written */
 }
 
 /* H5Fget_filesize fails under MPI-IO after any write, and an attribute over 4 KiB causes one. */

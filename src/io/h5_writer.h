@@ -32,6 +32,8 @@ void h5_finish(struct h5_writer *writer);
 /* For this rank alone, without MPI-IO: a damaged file then cannot hang a collective call. Negative
  * on failure. */
 hid_t h5_open_to_read(const char *path, struct error *error);
+/* Closes anything that was opened for reading, unless it is negative. */
+void h5_let_go(hid_t object);
 
 /* Lustre often has no locks. Negative on failure. */
 herr_t h5_without_locks(hid_t access);

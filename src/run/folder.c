@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,19 @@ static bool marks_the_end(const char *name)
            strcmp(name, series_names[1].link) == 0;
 }
 
+/* Open MPI keeps these beside a file while it is open, so a kill leaves them. */
+static bool is_mpi_leftover(const char *name)
+{
+    static const char *const endings[] = {".locktest.[0-9]*", "-[0-9]*.lock", ".data.[0-9]*",
+                                          ".metadata.[0-9]*"};
+    bool found = false;
+    for (int k = 0; !found && k < COUNT_OF(endings); k++)
+        found =
+            fnmatch(label_format("checkpoint-[0-9]*.h5" TEMPORARY_SUFFIX "%s", endings[k]).chars,
+                    name, 0) == 0;
+    return found;
+}
+
 static bool is_result(const char *name)
 {
     struct label stem = label_format("%s", name);
@@ -75,7 +89,7 @@ static bool is_result(const char *name)
 
 static int keep_results(const struct dirent *entry)
 {
-    return is_result(entry->d_name);
+    return is_result(entry->d_name) || is_mpi_leftover(entry->d_name);
 }
 
 bool folder_list(const char *folder, struct listing *listing, struct error *error)
@@ -168,8 +182,9 @@ void folder_clear(const char *folder, const struct listing *listing, bool everyt
      */
     for (int k = 0; k < listing->count; k++) {
         const char *name = listing->names[k];
-        if (everything ? strcmp(name, RECORD_NAME) != 0
-                       : marks_the_end(name) || ends_with(name, TEMPORARY_SUFFIX))
+        if (everything
+                ? strcmp(name, RECORD_NAME) != 0
+                : marks_the_end(name) || ends_with(name, TEMPORARY_SUFFIX) || is_mpi_leftover(name))
             remove_named(folder, name);
     }
     if (everything)

@@ -51,13 +51,11 @@ void results_snapshot(struct results *results, bool scheduled)
         view_begin_average(&results->view);
 }
 
-void results_checkpoint(struct results *results)
+static void write_checkpoint(struct results *results)
 {
     struct state *state = results->state;
     const struct plan *plan = state->plan;
     const struct origin *origin = results->origin;
-    if (results->checkpoint_step == state->step)
-        return;
     snapshot_writer_wait(&results->snapshots);
     state_fetch(state);
     struct carried carried = {.state = state};
@@ -85,8 +83,16 @@ void results_checkpoint(struct results *results)
     free(numbers);
     free(path);
     results->checkpoint_step = state->step;
+}
+
+void results_checkpoint(struct results *results)
+{
+    const struct state *state = results->state;
+    if (results->checkpoint_step != state->step)
+        write_checkpoint(results);
+    /* Also if it was there: its run may have been killed before it removed the oldest. */
     if (world_rank() == 0)
-        folder_prune(plan->settings.directory, state->step, plan->settings.keep);
+        folder_prune(state->plan->settings.directory, state->step, state->plan->settings.keep);
 }
 
 static void add_solver(struct json *json, const struct results *results)
