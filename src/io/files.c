@@ -82,6 +82,15 @@ bool file_reserve(const char *path, int64_t bytes, struct error *error)
     return file_finish(descriptor, ok, path, error);
 }
 
+bool file_probe(const char *path, struct error *error)
+{
+    const int descriptor = open(file_temporary(path).chars, O_WRONLY | O_CREAT, 0666);
+    const bool ok = file_finish(descriptor, descriptor >= 0 && file_write_at(descriptor, "", 1, 0),
+                                path, error);
+    file_abandon(path);
+    return ok;
+}
+
 bool file_replace(const char *path, const char *text, struct error *error)
 {
     file_abandon(path);

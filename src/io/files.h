@@ -23,6 +23,8 @@ bool file_publish(const char *path, struct error *error);
 void file_abandon(const char *path);
 /* Takes the disk space for the temporary file, where the file system can promise it. */
 bool file_reserve(const char *path, int64_t bytes, struct error *error);
+/* Whether a byte can be written under the temporary name. Leaves no file. */
+bool file_probe(const char *path, struct error *error);
 
 /* Both leave the file as it was if they fail. */
 bool file_replace(const char *path, const char *text, struct error *error);

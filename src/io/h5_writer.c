@@ -5,10 +5,13 @@
 #include "io/files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define PIECE_CELLS (INT64_C(1) << 27)
@@ -56,14 +59,42 @@ herr_t h5_without_locks(hid_t access)
 #endif
 }
 
-/* Open MPI gives each file a shared pointer, which HDF5 never uses, in one of three ways. `sm`
- * takes a semaphore that is named after the file without its folder: if a kill leaves that taken,
- * every later run on the node hangs at the same step. `lockedfile` overruns a buffer if the path is
- * long. `individual` makes two more files for each rank. */
-static void choose_shared_pointer(const struct h5_writer *w, const char *path)
+/* Open MPI gives each file a shared pointer, which HDF5 never uses, in one of three ways:
+ * - `sm`, on one node, takes a semaphore that is named after the file without its folder. If a kill
+ *   leaves that taken, the next to open such a name hangs. So the file is opened under a new name.
+ * - `lockedfile` hangs if it cannot write its lock, and overruns a buffer if the path is long.
+ * - `individual` makes two more files for each rank. */
+static hid_t create_together(const struct h5_writer *w, hid_t creation, hid_t access)
 {
-    const char *ways = strlen(path) <= LONGEST_LOCKED_PATH ? "^sm" : "individual";
-    H5_CHECK(w, setenv("OMPI_MCA_sharedfp", ways, 0));
+    const struct temporary_name temporary = file_temporary(w->path);
+    const bool one_node = world_node_size() == world_size();
+    const char *way = one_node                                         ? "sm"
+                      : strlen(temporary.chars) <= LONGEST_LOCKED_PATH ? "^sm"
+                                                                       : "individual";
+    H5_CHECK(w, setenv("OMPI_MCA_sharedfp", way, 0));
+    struct error error;
+    if (!one_node && world_rank() == 0 && !file_probe(w->path, &error))
+        fail("%s", error.message);
+
+    struct timespec now = {0};
+    H5_CHECK(w, clock_gettime(CLOCK_REALTIME, &now));
+    uint64_t mark = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    world_broadcast(&mark, sizeof mark, 0);
+    char *name =
+        one_node ? text_format("%s.%" PRIu64, temporary.chars, mark) : text_copy(temporary.chars);
+    world_barrier();
+    errno = 0;
+    const hid_t file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
+    const int cause = errno;
+    if (file < 0)
+        (void)unlink(name); /* else the next run removes it */
+    errno = cause;
+    h5_check(w, file, "H5Fcreate");
+    world_barrier();
+    if (one_node && world_rank() == 0 && rename(name, temporary.chars) != 0)
+        fail("cannot write %s: %s", w->path, strerror(errno));
+    free(name);
+    return file;
 }
 
 struct h5_writer h5_create(const char *path, enum h5_writers writers)
@@ -78,8 +109,6 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
     hid_t access = H5_CHECK(w, H5Pcreate(H5P_FILE_ACCESS));
     H5_CHECK(w, h5_without_locks(access));
     if (writers == H5_ALL_RANKS) {
-        choose_shared_pointer(w, temporary.chars);
-        world_barrier();
         /* Never a Cartesian communicator: with one, Open MPI's OMPIO writes wrong data. */
         H5_CHECK(w, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
     }
@@ -98,7 +127,9 @@ struct h5_writer h5_create(const char *path, enum h5_writers writers)
         H5_CHECK(w, H5Pset_attr_phase_change(creation, UINT16_MAX, 0));
 
     errno = 0;
-    writer.file = H5_CHECK(w, H5Fcreate(temporary.chars, H5F_ACC_TRUNC, creation, access));
+    writer.file = writers == H5_ALL_RANKS
+                      ? create_together(w, creation, access)
+                      : H5_CHECK(w, H5Fcreate(temporary.chars, H5F_ACC_TRUNC, creation, access));
     H5_CHECK(w, H5Pclose(creation));
     H5_CHECK(w, H5Pclose(access));
     return writer;

@@ -63,11 +63,11 @@ static bool marks_the_end(const char *name)
            strcmp(name, series_names[1].link) == 0;
 }
 
-/* Open MPI keeps these beside a file while it is open, so a kill leaves them. */
+/* A checkpoint's first name, and what Open MPI keeps beside it. A kill leaves them. */
 static bool is_mpi_leftover(const char *name)
 {
-    static const char *const endings[] = {".locktest.[0-9]*", "-[0-9]*.lock", ".data.[0-9]*",
-                                          ".metadata.[0-9]*"};
+    static const char *const endings[] = {".[0-9]*", ".locktest.[0-9]*", "-[0-9]*.lock",
+                                          ".data.[0-9]*", ".metadata.[0-9]*"};
     bool found = false;
     for (int k = 0; !found && k < COUNT_OF(endings); k++)
         found =

@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 from cases import SMALL, WORLD, Physics
-from harness import BINARY, MPIRUN, SOURCE, assert_same_bits, contents, read_state
+from harness import BINARY, MPIRUN, SOURCE, Target, assert_same_bits, contents, read_state
 
 OFTEN = {"output.every": "2 steps", "checkpoint.every": "2 steps", "time.end": "30 steps"}
 DIFFUSION = {**SMALL, **OFTEN}
@@ -38,6 +38,7 @@ STAGES = [
     (f"sync {snapshot(2)}.partial 1", -1),
     (f"rename {snapshot(4)} 1", 0),
     ("write diagnostics.csv 2", 0),
+    (f"rename {checkpoint(6)}.partial 1", 0),
     (f"reserve {checkpoint(8)}.partial 1", 0),
     (f"write {checkpoint(10)}.partial 1", -1),
     (f"sync {checkpoint(12)}.partial 2", 0),
@@ -134,8 +135,8 @@ def test_kills_at_random_moments(halocline):
     assert "4 kills" in reply.expect(0).stdout
 
 
-def test_a_checkpoint_takes_no_semaphore_that_a_kill_could_leave(halocline):
-    """Open MPI would name it after the file. A folder in its place makes taking it fail."""
+def test_a_checkpoint_needs_no_semaphore_that_a_kill_could_have_left(halocline):
+    """Open MPI names it after the file. A folder in its place makes taking it fail."""
     step = 10**6 + os.getpid() % 1000
     case = {**SMALL, "grid.nx": 4, "grid.ny": 4, "time.end": f"{step} steps"}
     semaphore = f"/dev/shm/sem.OMPIO_{checkpoint(step)}.partial"
@@ -149,9 +150,21 @@ def test_a_checkpoint_takes_no_semaphore_that_a_kill_could_leave(halocline):
         os.rmdir(semaphore)
 
 
-def test_a_folder_with_a_long_path(halocline):
-    run = halocline.run(SMALL, ranks=2, out="/".join(["long" * 40] * 2))
+@pytest.mark.parametrize("per_node", ["2", "1"])
+def test_a_folder_with_a_long_path(halocline, per_node):
+    on = Target("cpu", "host", {"HALOCLINE_RANKS_PER_NODE": per_node})
+    run = halocline.run(SMALL, ranks=2, on=on, out="/".join(["long" * 40] * 2))
     assert run.steps_of("checkpoint") == [10]
+
+
+def test_a_full_disk_on_several_nodes(halocline, shim):
+    """There Open MPI writes a lock file, and would hang if it could not."""
+    halocline.env["HALOCLINE_RANKS_PER_NODE"] = "1"
+    variables = {**shim, "FAULT_AT": f"write {checkpoint(10)}.partial 1"}
+    variables["FAULT_ERRNO"] = errno.ENOSPC
+    reply = launch(halocline, {**SMALL, "output.every": "never"}, 2, 0, variables).expect(1)
+    assert os.strerror(errno.ENOSPC) in reply.messages[-1]
+    assert not any((halocline.folder / "out").glob("checkpoint*"))
 
 
 @pytest.fixture
