@@ -82,6 +82,7 @@ host_sources = \
 	src/halo/staged.c \
 	src/halo/unstaged.c \
 	src/io/checkpoint.c \
+	src/io/checkpoint_header.c \
 	src/io/classic_length.c \
 	src/io/csv.c \
 	src/io/dataset.c \
@@ -243,6 +244,7 @@ noinst_HEADERS = \
 	src/halo/route.h \
 	src/halo/transport.h \
 	src/io/checkpoint.h \
+	src/io/checkpoint_header.h \
 	src/io/classic_length.h \
 	src/io/csv.h \
 	src/io/dataset.h \
@@ -517,6 +519,7 @@ EXTRA_DIST = \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \
 	tests/runs/test_devices.py \
+	tests/runs/test_faults.py \
 	tests/runs/test_fields.py \
 	tests/runs/test_implicit.py \
 	tests/runs/test_inputs.py \
@@ -529,9 +532,11 @@ EXTRA_DIST = \
 	tests/runs/test_smooth.py \
 	tests/runs/test_smooth_files.py \
 	tests/runs/test_stop.py \
+	tests/runs/test_verify.py \
 	tests/runs/test_writing.py
 
 include scripts/plot.am
 include scripts/scaling.am
 include tests/fuzz.am
 include docs/man.am
+include tests/faults.am

@@ -78,6 +78,16 @@ static const struct array *bands_array(const struct state *state)
     return implicit_state(state->solver);
 }
 
+static _Noreturn void give_up(const struct state *state, int64_t step, const struct error *error)
+{
+    const struct grid *grid = state->plan->model.grid;
+    const int64_t cell = implicit_overflow_cell(state->solver);
+    const int64_t nx = grid->cells[AXIS_X];
+    fail("in step %" PRId64 ", %s%s%s; earlier results are intact", step + 1, error->message,
+         cell < 0 ? "" : ", and change fastest at ",
+         cell < 0 ? "" : grid_place(grid, cell % nx, cell / nx).chars);
+}
+
 static void take_steps(struct state *state, int64_t first, int64_t steps, struct running_sum *sums)
 {
     const struct plan *plan = state->plan;
@@ -90,7 +100,7 @@ static void take_steps(struct state *state, int64_t first, int64_t steps, struct
                      ? !implicit_steady(state->solver, seconds, &error)
                      : !implicit_step_summing(state->solver, seconds, plan->dt, step == 0, sums,
                                               &error))
-            fail("in step %" PRId64 ", %s; earlier results are intact", step + 1, error.message);
+            give_up(state, step, &error);
     }
 }
 

@@ -170,7 +170,8 @@ bool gradients_solve(struct gradients *g, const struct physics *physics, double 
     g->iterations.most = max64(g->iterations.most, count);
     if (residual <= goal)
         return true;
-    if (!isfinite(residual))
+    g->overflowed = !isfinite(residual);
+    if (g->overflowed)
         return error_set(error, "the solve does not converge: its values are no longer finite");
     return error_set(error,
                      "the solve does not converge: after %d iterations its relative residual is "

@@ -13,6 +13,7 @@ struct gradients {
     double shift; /* that the multigrid is prepared for; NaN for none */
     const double *mass;
     int levels;
+    bool overflowed; /* in the last solve that failed */
     struct iterations iterations;
 };
 

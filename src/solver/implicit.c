@@ -2,6 +2,7 @@
  * in kelvin as in degrees Celsius, and a small change is not lost in it. */
 #include "solver/implicit.h"
 
+#include "base/world.h"
 #include "solver/gradients.h"
 
 #include <math.h>
@@ -241,6 +242,32 @@ void implicit_step_forward(struct implicit *s, double seconds, double dt, struct
     ladder_launch(&s->g.ladder, &call);
     commit(s, 1.0, (struct stretch){seconds, seconds + dt, 1.0}, sums);
     settle(s, true);
+}
+
+/* An overflow spreads through all of a solve's arrays, so its source is sought in du/dt. */
+int64_t implicit_overflow_cell(struct implicit *s)
+{
+    if (!s->g.overflowed)
+        return -1;
+    struct ladder *ladder = &s->g.ladder;
+    struct rows call = gradients_call(&s->g, ROWS_EULER, 1.0, 0.0);
+    call.physics = s->physics;
+    ladder_launch(ladder, &call);
+    settle(s, true);
+    double *row = allocate((size_t)ladder->nx, sizeof(double));
+    double fastest = -1.0;
+    int64_t cell = 0;
+    for (int64_t j = 0; j < ladder->rung[0].rows; j++) {
+        array_download(&s->g.x, ladder->device, ladder->stream,
+                       (struct box){0, ladder->nx, j, j + 1}, row);
+        for (int64_t i = 0; i < ladder->nx; i++) {
+            const double rate = isnan(row[i]) ? INFINITY : fabs(row[i]);
+            cell = rate > fastest ? (ladder->rung[0].first_row + j) * ladder->nx + i : cell;
+            fastest = fmax(fastest, rate);
+        }
+    }
+    free(row);
+    return world_min_integer(fastest == world_max(fastest) ? cell : INT64_MAX);
 }
 
 bool implicit_steady(struct implicit *s, double seconds, struct error *error)

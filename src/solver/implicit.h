@@ -77,4 +77,8 @@ void implicit_change_halo(struct implicit *solver, struct exchange_setup halo);
 /* Times the phases on that clock from now on. Returns the bytes that this rank has sent so far. */
 double implicit_watch(struct implicit *solver, struct phase_clock *clock);
 
+/* Collective. After a solve that failed by overflow, the global index of the cell where the state
+ * changes fastest; after any other failure, -1. */
+int64_t implicit_overflow_cell(struct implicit *solver);
+
 #endif

@@ -239,3 +239,16 @@ def test_an_overflow_keeps_the_last_good_checkpoint(halocline, scheme, ranks):
     assert np.isfinite(read_state(path)).all()
     good = halocline.run({**case, "time.end": f"{step} steps"})
     assert_same_bits(read_state(path), read_state(good.checkpoint(step)))
+
+
+def test_a_solve_that_overflows_says_where(halocline):
+    case = {"grid.nx": 16, "grid.ny": 8, "model.initial": 0, "model.diffusivity": 1e-2}
+    case |= {"model.source": "(x > 0.9) * (y > 0.6) * 1e307", "time.scheme": "implicit"}
+    case |= {"time.step": 1, "time.end": "900 steps", "checkpoint.every": "50 steps"}
+    options = ("--device", "emulated")
+    (message,) = launch(halocline, case, 2, options=options).expect(1).messages
+    assert "its values are no longer finite, and change fastest at x = " in message
+    x, y = (float(message.split(f"{axis} = ")[1][:6]) for axis in "xy")
+    assert x > 0.8
+    assert y > 0.5
+    halocline("verify", max((halocline.folder / "out").glob("checkpoint-*"))).expect(0)

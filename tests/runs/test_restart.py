@@ -226,6 +226,7 @@ def test_a_folder_takes_one_run_at_a_time(halocline, option, ranks):
         assert len(reply.messages) == 1
         assert "another run is using the folder out" in reply.messages[0]
         assert process.poll() is None
+        process.kill()  # which must leave no lock behind
     halocline.run(SMALL, option, out="out")
 
 
