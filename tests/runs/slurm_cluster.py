@@ -53,6 +53,8 @@ PartitionName=other Nodes=localhost
 FIRST_PROCESS = """\
 set -e
 hostname localhost
+# Open MPI names its shared memory by host and job, which are the same in every such cluster.
+mount -t tmpfs tmpfs /dev/shm
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 munged --force --key-file="$PWD/munge.key" --socket="$PWD/munge.socket" \
@@ -81,6 +83,7 @@ class Cluster:
             *("nsenter", f"--net={spaces}/net", f"--uts={spaces}/uts", f"--mount={spaces}/mnt"),
             *(f"--pid={spaces}/pid_for_children", "env", f"--chdir={folder}"),
             *(f"SLURM_CONF={self.folder}/slurm.conf", "OMPI_MCA_oob_tcp_if_include=lo"),
+            f"OMPI_MCA_orte_tmpdir_base={self.folder}",
         ]
 
     def ask(self, *command: str) -> str:

@@ -245,8 +245,7 @@ def test_a_solve_that_overflows_says_where(halocline):
     case = {"grid.nx": 16, "grid.ny": 8, "model.initial": 0, "model.diffusivity": 1e-2}
     case |= {"model.source": "(x > 0.9) * (y > 0.6) * 1e307", "time.scheme": "implicit"}
     case |= {"time.step": 1, "time.end": "900 steps", "checkpoint.every": "50 steps"}
-    options = ("--device", "emulated")
-    (message,) = launch(halocline, case, 2, options=options).expect(1).messages
+    (message,) = launch(halocline, case, 2).expect(1).messages
     assert "its values are no longer finite, and change fastest at x = " in message
     x, y = (float(message.split(f"{axis} = ")[1][:6]) for axis in "xy")
     assert x > 0.8

@@ -155,7 +155,7 @@ def alone(module_halocline):
 def mode_rows():
     yield CPU.param(5)
     yield Target("cpu", "host", {"OMP_NUM_THREADS": "3"}).param(1)
-    for k, halo in enumerate((*EXCHANGING_MODES, "auto")):
+    for k, halo in enumerate(EXCHANGING_MODES):
         yield emulated(halo, SCHEDULES[k % 3]).param(2 + k % 2)
         if halo != "cuda-aware":
             yield Target("cuda", halo).param(2 + 2 * (halo == "ipc"))
@@ -164,6 +164,14 @@ def mode_rows():
 @pytest.mark.parametrize(("on", "ranks"), list(mode_rows()))
 def test_same_bits_on_any_ranks_in_any_mode(halocline, alone, on, ranks):
     assert_same_bits(halocline.run(COAST | TRUSTING, on=on, ranks=ranks).final, alone(on.device))
+
+
+@pytest.mark.parametrize("scheme", [IMPLICIT, STEADY], ids=["implicit", "steady"])
+def test_auto_keeps_the_bits_of_a_solve(halocline, scheme):
+    case = COAST | scheme | {"grid.nx": 8, "grid.ny": 4, "time.end": "2 steps", "model.mask": 1}
+    run = halocline.run(case, on=emulated("auto"), ranks=2)
+    assert run.summary["tuned"]
+    assert run.checksum == halocline.run(case).checksum
 
 
 @pytest.mark.parametrize("ny", [5, 6, 7])
