@@ -12,10 +12,7 @@ static enum exit_code perform_verify(const struct options *options, struct error
     const enum checkpoint_verdict verdict = checkpoint_read_header(path, &header, error);
     const bool whole = verdict == CHECKPOINT_WHOLE && checkpoint_verify(path, &header, error);
     if (!whole)
-        error_write_prefix(error,
-                           verdict == CHECKPOINT_TOO_NEW ? "%s is from a newer halocline: "
-                                                         : "%s is not a whole checkpoint: ",
-                           path);
+        checkpoint_blame(path, verdict, error);
     else if (world_rank() == 0)
         printf("%s is whole: step %" PRId64 " of %" PRId64 " x %" PRId64 " cells, checksum %s\n",
                path, header.integer[CHECKPOINT_STEP], header.integer[CHECKPOINT_NX],

@@ -11,7 +11,7 @@
 
 static void add_line_once(struct text *text, const char *line)
 {
-    for (const char *at = text->chars; at && *at; at = strchr(at, '\n') + 1)
+    for (const char *at = text->chars; at && *at; at = next_line(at))
         if (strncmp(at, line, strlen(line)) == 0 && at[strlen(line)] == '\n')
             return;
     text_add(text, "%s\n", line);

@@ -10,7 +10,7 @@
 
 static void print_lines(const char *before, const char *lines, const char *after)
 {
-    for (const char *at = lines; at && *at; at = strchr(at, '\n') + 1)
+    for (const char *at = lines; at && *at; at = next_line(at))
         printf("%s%.*s%s", before, (int)strcspn(at, "\n"), at, after);
 }
 

@@ -100,3 +100,8 @@ struct label grid_place(const struct grid *grid, int64_t i, int64_t j)
     return label_format("%s = %.6g, %s = %.6g", sphere ? "lon" : "x", grid_centre(grid, AXIS_X, i),
                         sphere ? "lat" : "y", grid_centre(grid, AXIS_Y, j));
 }
+
+struct label grid_place_of(const struct grid *grid, int64_t cell)
+{
+    return grid_place(grid, cell % grid->cells[AXIS_X], cell / grid->cells[AXIS_X]);
+}

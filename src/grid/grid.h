@@ -46,5 +46,7 @@ struct face_size grid_south_face(const struct grid *grid, int64_t row);
 
 /* "lon = 12.5, lat = -3" or "x = 0.25, y = 0.75", for messages. */
 struct label grid_place(const struct grid *grid, int64_t i, int64_t j);
+/* The same for a global index, which counts row by row. */
+struct label grid_place_of(const struct grid *grid, int64_t cell);
 
 #endif

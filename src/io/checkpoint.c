@@ -190,3 +190,11 @@ bool checkpoint_verify(const char *path, const struct checkpoint_header *header,
                              min64(share * (world_rank() + 1), header->integer[CHECKPOINT_NY])};
     return checkpoint_read_state(path, header, rows, NULL, error);
 }
+
+void checkpoint_blame(const char *path, enum checkpoint_verdict verdict, struct error *error)
+{
+    error_write_prefix(error,
+                       verdict == CHECKPOINT_TOO_NEW ? "%s is from a newer halocline: "
+                                                     : "%s is not a whole checkpoint: ",
+                       path);
+}

@@ -59,6 +59,8 @@ bool checkpoint_read_state(const char *path, const struct checkpoint_header *hea
                            struct box tile, double *values, struct error *error);
 bool checkpoint_read_array(const char *path, const struct checkpoint_header *header,
                            const char *name, struct box tile, double *values, struct error *error);
+/* Puts the path, and whether it is too new or else not whole, before the cause. */
+void checkpoint_blame(const char *path, enum checkpoint_verdict verdict, struct error *error);
 /* Checks all arrays, in little memory. */
 bool checkpoint_verify(const char *path, const struct checkpoint_header *header,
                        struct error *error);

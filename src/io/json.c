@@ -106,7 +106,7 @@ void json_boolean(struct json *json, const char *key, bool value)
 void json_lines(struct json *json, const char *key, const char *lines)
 {
     json_open(json, key, '[');
-    for (const char *at = lines; at && *at; at = strchr(at, '\n') + 1) {
+    for (const char *at = lines; at && *at; at = next_line(at)) {
         char *line = text_format("%.*s", (int)strcspn(at, "\n"), at);
         json_string(json, NULL, line);
         free(line);

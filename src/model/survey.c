@@ -59,7 +59,6 @@ static bool walk(const struct model *model, struct box area, int64_t most_cells,
 static bool refuse_flaws(const struct model *model, const struct findings *found,
                          struct error *error)
 {
-    const int64_t nx = model->grid->cells[AXIS_X];
     for (int k = 0; k < FORMULAS * FLAWS; k++) {
         const int f = k / FLAWS;
         const int64_t count = found->flawed[f][k % FLAWS];
@@ -70,7 +69,7 @@ static bool refuse_flaws(const struct model *model, const struct findings *found
                                     f == FIELD_CAPACITY ? "zero or negative"
                                     : f == FIELD_ALBEDO ? "outside 0 to 1"
                                                         : "negative"};
-        const struct label place = grid_place(model->grid, cell % nx, cell / nx);
+        const struct label place = grid_place_of(model->grid, cell);
         if (k % FLAWS == FLAW_POINT)
             error_write(error, "point() lies in a cell that is left out, not in use (%s)",
                         place.chars);

@@ -26,12 +26,11 @@ static bool has_one_steady_state(const struct state *state, struct error *error)
     const struct adrift adrift = anchors_find_adrift(&plan->band, plan->device, state->stream);
     if (adrift.count == 0)
         return true;
-    const int64_t nx = plan->model.grid->cells[AXIS_X];
     error_write(error,
                 "there is no unique steady state: %" PRId64 " cell%s, such as at %s, reach neither "
                 "a fixed boundary nor any %s; add one of these, mask those cells, or step in time",
                 adrift.count, adrift.count == 1 ? "" : "s",
-                grid_place(plan->model.grid, adrift.first % nx, adrift.first / nx).chars,
+                grid_place_of(plan->model.grid, adrift.first).chars,
                 plan->model.climate ? "radiation.b" : "damping");
     return settings_blame(&plan->settings, "time.scheme", error);
 }
@@ -82,10 +81,9 @@ static _Noreturn void give_up(const struct state *state, int64_t step, const str
 {
     const struct grid *grid = state->plan->model.grid;
     const int64_t cell = implicit_overflow_cell(state->solver);
-    const int64_t nx = grid->cells[AXIS_X];
     fail("in step %" PRId64 ", %s%s%s; earlier results are intact", step + 1, error->message,
          cell < 0 ? "" : ", and change fastest at ",
-         cell < 0 ? "" : grid_place(grid, cell % nx, cell / nx).chars);
+         cell < 0 ? "" : grid_place_of(grid, cell).chars);
 }
 
 static void take_steps(struct state *state, int64_t first, int64_t steps, struct running_sum *sums)

@@ -88,10 +88,7 @@ static enum attempt try_checkpoint(const struct origin *origin, const struct pla
             return ATTEMPT_LOADED;
         checkpoint_header_free(header);
     }
-    error_write_prefix(error,
-                       verdict == CHECKPOINT_TOO_NEW ? "%s is from a newer halocline: "
-                                                     : "%s is not a whole checkpoint: ",
-                       path);
+    checkpoint_blame(path, verdict, error);
     return verdict == CHECKPOINT_TOO_NEW ? ATTEMPT_REFUSED : ATTEMPT_DAMAGED;
 }
 

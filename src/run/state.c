@@ -28,12 +28,6 @@ void state_create(struct state *state, struct plan *plan)
                                         : allocate(cells, sizeof(double));
 }
 
-static struct label place_of(const struct plan *plan, int64_t cell)
-{
-    const int64_t nx = plan->model.grid->cells[AXIS_X];
-    return grid_place(plan->model.grid, cell % nx, cell / nx);
-}
-
 static int64_t global_index(const struct plan *plan, int64_t i, int64_t j)
 {
     return (plan->tile.cells.y0 + j) * plan->model.grid->cells[AXIS_X] + plan->tile.cells.x0 + i;
@@ -60,7 +54,7 @@ static bool adopt_loaded(struct state *state, const char *path, struct error *er
            error_set(error,
                      "the cells in use, which model.mask and missing data in model.initial decide, "
                      "must be those of %s, but differ at %s",
-                     path, place_of(plan, first).chars);
+                     path, grid_place_of(plan->model.grid, first).chars);
 }
 
 bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error)
@@ -251,7 +245,7 @@ bool state_conclude(struct state *state, int64_t copied_step, struct error *erro
                          "by step %" PRId64
                          " the %s is no longer finite, such as at %s; earlier results are intact",
                          copied_step, state->plan->settings.variable,
-                         place_of(state->plan, tally->first_not_finite).chars);
+                         grid_place_of(state->plan->model.grid, tally->first_not_finite).chars);
     state->statistics = (struct statistics){.min = tally->min,
                                             .max = tally->max,
                                             .mean = exact_sum_value(&tally->weighted) /
