@@ -66,20 +66,24 @@ struct sweep {
     double *to;
     int steps;      /* at most sweep_shape.steps; 1 for the reference kernel */
     bool reference; /* use the plain one-step kernel */
+    /* Across these axes the tile is its own neighbour, and cells are read from its opposite edge in
+     * place of ghost cells. Only if sweep_shape.can_wrap. */
+    bool wraps_x, wraps_y;
     int box_count;
     struct box boxes[SWEEP_MAX_BOXES];
 };
 
-/* What the calling thread does about every 100 microseconds while the host sweeps. */
+/* What the calling thread does while it is held up: in a sweep, about every 100 microseconds. */
 struct poll {
     void (*function)(void *user);
     void *user;
 };
 
-/* What suits a device's tuned kernel. */
+/* What suits a device's tuned kernel, on a tile of some size. */
 struct sweep_shape {
     int steps;       /* the most in one pass */
     int strip_width; /* a narrower box costs as much as one this wide */
+    bool can_wrap;
 };
 
 /* Copies nx x ny cells, but writes `elsewhere` for those that are not in use. */
@@ -94,13 +98,13 @@ struct masked_copy {
 #define PACK_MAX_BOXES 8
 #define PACK_MAX_FIELDS 8
 
-/* Copies boxes of fields into a buffer, or back. A layer is one level of one field. The buffer
- * holds box after box, each layer by layer and row by row. Without a buffer, it fills the boxes
- * from the opposite edges of the nx x ny tile. */
+/* Copies boxes of fields into buffers, or back. A layer is one level of one field. Each box has a
+ * buffer, which holds it layer by layer and row by row. Without buffers, it fills the boxes from
+ * the opposite edges of the nx x ny tile. */
 struct pack {
-    void *buffer;
+    void *buffers[PACK_MAX_BOXES];
     int64_t pitch, level_stride, levels, nx, ny;
-    int64_t layers, first_layer; /* that the buffer holds, and which is the first of these fields */
+    int64_t layers, first_layer; /* that the buffers hold, and which is the first of these fields */
     int element;                 /* bytes, 4 or 8 */
     int field_count, box_count;
     bool unpack;

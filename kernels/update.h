@@ -22,11 +22,10 @@ KERNEL_INLINE int64_t period_back(int64_t index, int64_t cells)
     return index < 0 ? cells : index >= cells ? -cells : 0;
 }
 
-/* Where a layer of a box starts in the buffer, in elements. */
+/* Where a layer of a box starts in its buffer, in elements. */
 KERNEL_INLINE int64_t packed_at(const struct pack *call, int box, int64_t layer)
 {
-    return call->offsets[box] * call->layers +
-           layer * (call->offsets[box + 1] - call->offsets[box]);
+    return layer * (call->offsets[box + 1] - call->offsets[box]);
 }
 
 KERNEL_INLINE double wall_value(struct wall_rule rule, double u)

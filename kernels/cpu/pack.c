@@ -23,13 +23,14 @@ static void pack_box(const struct pack *call, struct box box, char *level, char 
 
 void cpu_pack(const struct pack *call)
 {
-    char *buffer = call->buffer;
     int64_t layer = call->first_layer;
     for (int field = 0; field < call->field_count; field++)
         for (int64_t k = 0; k < call->levels; k++, layer++) {
             char *level = (char *)call->fields[field] + k * call->level_stride * call->element;
-            for (int b = 0; b < call->box_count; b++)
+            for (int b = 0; b < call->box_count; b++) {
+                char *buffer = call->buffers[b];
                 pack_box(call, call->boxes[b], level,
                          buffer ? buffer + packed_at(call, b, layer) * call->element : NULL);
+            }
         }
 }

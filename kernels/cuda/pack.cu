@@ -8,10 +8,10 @@ constexpr int THREADS = 128, MOST_BLOCKS = 2048, MOST_BLOCKS_IN_Z = 65535;
 
 template <typename Element>
 __device__ __forceinline__ void move(const pack &call, Element *level, int64_t i, int64_t j,
-                                     int64_t packed)
+                                     int box, int64_t packed)
 {
     Element &cell = level[j * call.pitch + i];
-    Element *buffer = static_cast<Element *>(call.buffer);
+    Element *buffer = static_cast<Element *>(call.buffers[box]);
     if (!buffer)
         cell = (&cell)[period_back(j, call.ny) * call.pitch + period_back(i, call.nx)];
     else if (call.unpack)
@@ -35,10 +35,11 @@ __global__ void pack_kernel(const __grid_constant__ pack call)
         const int64_t place = k - call.offsets[b], width = area.x1 - area.x0;
         const int64_t i = area.x0 + place % width, j = area.y0 + place / width;
         if (!LAYERED)
-            move(call, field, i, j, k);
+            move(call, field, i, j, b, place);
         for (int64_t level = blockIdx.z; LAYERED && level < call.levels; level += gridDim.z) {
             const int64_t layer = call.first_layer + blockIdx.y * call.levels + level;
-            move(call, field + level * call.level_stride, i, j, packed_at(&call, b, layer) + place);
+            move(call, field + level * call.level_stride, i, j, b,
+                 packed_at(&call, b, layer) + place);
         }
     }
 }

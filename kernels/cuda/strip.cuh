@@ -1,37 +1,14 @@
-/* The time-blocked kernel. Each warp streams northwards along a strip, and carries every row
- * through several time levels in registers before it stores it. Strips overlap by the number of
- * steps, so no warp waits for another. A block is one warp. */
+/* The time-blocked kernel for large tiles. Each warp streams northwards along a strip, and carries
+ * every row through several time levels in registers before it stores it. Strips overlap by the
+ * number of steps, so no warp waits for another. A block is one warp. */
 #ifndef HALOCLINE_KERNELS_CUDA_STRIP_CUH
 #define HALOCLINE_KERNELS_CUDA_STRIP_CUH
 
-#include "kernels/cuda/strip_level.cuh"
 #include "kernels/cuda/strip_plan.cuh"
+#include "kernels/cuda/strip_ring.cuh"
+#include "kernels/cuda/time_level.cuh"
 
 #include <cuda_runtime.h>
-
-/* Goes through shared memory, so that each store covers whole sectors. */
-template <int CELLS>
-static __device__ __forceinline__ void store_row(const strip &place, strip_row<CELLS> &scratch,
-                                                 const double (&u)[CELLS], double *row)
-{
-    if constexpr (CELLS > 2) {
-        scratch.write(u);
-        __syncwarp();
-    }
-#pragma unroll
-    for (int k = 0; k < CELLS / 2; k++) {
-        const int piece = k * WARP + threadIdx.x, column = 2 * piece;
-        const double2 pair = CELLS > 2 ? scratch.piece(piece) : make_double2(u[0], u[1]);
-        const bool left = column >= place.keep0 && column < place.keep1;
-        const bool right = column + 1 >= place.keep0 && column + 1 < place.keep1;
-        if (left && right)
-            *reinterpret_cast<double2 *>(row + column) = pair;
-        if (left && !right)
-            row[column] = pair.x;
-        if (right && !left)
-            row[column + 1] = pair.y;
-    }
-}
 
 /* Without GENERAL, the strip meets no wall and the pass has all its steps. */
 template <class DESIGN, bool GENERAL>
@@ -41,8 +18,8 @@ static __device__ __forceinline__ void stream_strip(const sweep &call, const str
     using ring_type = strip_ring<DESIGN>;
     const stencil &s = call.stencil;
     const int steps = GENERAL ? call.steps : DESIGN::steps;
-    const strip_walls<DESIGN::cells> walls(s, place.column, place.row);
-    strip_level<DESIGN, GENERAL> levels[DESIGN::steps];
+    const lane_walls<DESIGN::cells> walls(s, place.column, place.row);
+    time_level<DESIGN, GENERAL> levels[DESIGN::steps];
     ring_filler<DESIGN> filler(call, place.column, place.row, place.rows);
     double *to = call.to + (place.row + steps) * s.pitch + place.column;
     int state_slot = 0, slot = 0;
@@ -62,11 +39,12 @@ static __device__ __forceinline__ void stream_strip(const sweep &call, const str
         ring.state[state_slot].read(u);
 #pragma unroll
         for (int t = 0; t < DESIGN::steps; t++)
-            if (t < steps)
-                levels[t].advance(s, walls, row - t, ring,
-                                  slot >= t ? slot - t : slot - t + ring_type::slots, u);
+            if (t < steps) {
+                const int own = slot >= t ? slot - t : slot - t + ring_type::slots;
+                levels[t].advance(s, walls, row - t, ring.diffusion[own], ring.forcing[own], u);
+            }
         if (row >= 2 * steps) {
-            store_row(place, ring.state[state_slot], u, to);
+            store_row(place.keep0, place.keep1, ring.state[state_slot], u, to);
             to += s.pitch;
         }
         state_slot = state_slot + 1 == ring_type::state_slots ? 0 : state_slot + 1;
@@ -79,7 +57,7 @@ static __global__ void __launch_bounds__(WARP, DESIGN::warps_per_sm)
     strip_kernel(const __grid_constant__ sweep call, const __grid_constant__ strip_plan plan)
 {
     __shared__ strip_ring<DESIGN> ring;
-    const strip place = find_strip<DESIGN>(plan, call.steps);
+    const strip place = find_strip(plan, DESIGN::width, DESIGN::margin, call.steps);
     if (call.steps < DESIGN::steps || strip_meets_wall(call.stencil, place, call.steps))
         stream_strip<DESIGN, true>(call, place, ring);
     else

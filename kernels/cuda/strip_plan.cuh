@@ -27,23 +27,33 @@ static __host__ __device__ inline int64_t strip_origin(const box &area)
     return area.x0 & ~int64_t{3};
 }
 
-template <class DESIGN>
-static __device__ strip find_strip(const strip_plan &plan, int steps)
+static inline void add_strips(strip_plan &plan, box area, int width, int height)
+{
+    if (box_is_empty(area))
+        return;
+    const unsigned across = (unsigned)ceil_div(area.x1 - strip_origin(area), width);
+    plan.parts[plan.part_count++] = {area, height, across, plan.strips};
+    plan.strips += across * (unsigned)ceil_div(box_height(area), height);
+}
+
+/* This block's. It stores `width` columns, and loads `margin` more on either side. */
+static __device__ __forceinline__ strip find_strip(const strip_plan &plan, int width, int margin,
+                                                   int steps)
 {
     int p = plan.part_count - 1;
     while (blockIdx.x < plan.parts[p].first)
         p--;
     const strip_plan::part &part = plan.parts[p];
     const unsigned index = blockIdx.x - part.first;
-    const int64_t x0 = strip_origin(part.area) + int64_t{index % part.across} * DESIGN::width;
+    const int64_t x0 = strip_origin(part.area) + int64_t{index % part.across} * width;
     const int64_t y0 = part.area.y0 + int64_t{index / part.across} * part.rows;
 
     strip found;
-    found.column = x0 - DESIGN::margin;
+    found.column = x0 - margin;
     found.row = y0 - steps;
     found.rows = (int)min(int64_t{part.rows}, part.area.y1 - y0) + 2 * steps;
     found.keep0 = (int)(max(x0, part.area.x0) - found.column);
-    found.keep1 = (int)(min(x0 + DESIGN::width, part.area.x1) - found.column);
+    found.keep1 = (int)(min(x0 + width, part.area.x1) - found.column);
     return found;
 }
 
@@ -77,13 +87,7 @@ static strip_plan plan_strips(const sweep &call, int rows)
     strip_plan plan;
     plan.part_count = 0;
     plan.strips = 0;
-    auto add = [&plan](box area, int height) {
-        if (box_is_empty(area))
-            return;
-        const unsigned across = (unsigned)ceil_div(area.x1 - strip_origin(area), DESIGN::width);
-        plan.parts[plan.part_count++] = {area, height, across, plan.strips};
-        plan.strips += across * (unsigned)ceil_div(box_height(area), height);
-    };
+    auto add = [&plan](box area, int height) { add_strips(plan, area, DESIGN::width, height); };
     const int wall_rows = (int)max64(min64(rows, 4), rows / 2 - call.steps);
     for (int b = 0; b < call.box_count; b++) {
         const box all = call.boxes[b];

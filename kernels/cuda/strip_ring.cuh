@@ -5,12 +5,7 @@
 #ifndef HALOCLINE_KERNELS_CUDA_STRIP_RING_CUH
 #define HALOCLINE_KERNELS_CUDA_STRIP_RING_CUH
 
-#include "kernels/calls.h"
-
-#include <cuda_pipeline_primitives.h>
-
-constexpr int WARP = 32;
-constexpr unsigned ALL_LANES = 0xffffffffU;
+#include "kernels/cuda/warp_row.cuh"
 
 /* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
 template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM,
@@ -27,44 +22,6 @@ struct strip_design {
     static_assert(FORM != STENCIL_ROWS || CELLS == 4, "a lane loads its faces as one word");
 };
 
-/* One row of a strip. It is filled in lane order, and read CELLS to a lane; swapping neighbouring
- * pieces in every other line of 128 bytes keeps both free of bank conflicts. */
-template <int CELLS>
-struct strip_row {
-    static constexpr int per_lane = CELLS / 2;
-    double2 pieces[WARP * per_lane];
-
-    __device__ double2 &piece(int index)
-    {
-        return pieces[per_lane == 2 ? index ^ ((index >> 3) & 1) : index];
-    }
-
-    __device__ void fetch(const double *first, int64_t step)
-    {
-#pragma unroll
-        for (int k = 0; k < per_lane; k++)
-            __pipeline_memcpy_async(&piece(k * WARP + threadIdx.x), first + 2 * WARP * k * step,
-                                    sizeof(double2));
-    }
-
-    __device__ void read(double (&values)[CELLS])
-    {
-#pragma unroll
-        for (int k = 0; k < per_lane; k++) {
-            double2 pair = piece(threadIdx.x * per_lane + k);
-            values[2 * k] = pair.x;
-            values[2 * k + 1] = pair.y;
-        }
-    }
-
-    __device__ void write(const double (&values)[CELLS])
-    {
-#pragma unroll
-        for (int k = 0; k < per_lane; k++)
-            piece(threadIdx.x * per_lane + k) = make_double2(values[2 * k], values[2 * k + 1]);
-    }
-};
-
 /* A lane's place in a coefficient, which moves north by a row with each fetch. */
 struct coefficient_cursor {
     const double *at;
@@ -75,7 +32,7 @@ struct coefficient_cursor {
     }
 
     template <int CELLS>
-    __device__ void fetch(const coefficient &c, strip_row<CELLS> &into)
+    __device__ void fetch(const coefficient &c, shared_row<CELLS> &into)
     {
         into.fetch(at, c.step);
         at += c.pitch;
@@ -98,7 +55,7 @@ struct diffusion_slot {
 
 template <int CELLS>
 struct diffusion_slot<STENCIL_CELLS, CELLS> {
-    strip_row<CELLS> west_row, south_row, gain_row;
+    shared_row<CELLS> west_row, south_row, gain_row;
 
     struct cursor {
         coefficient_cursor west, south, gain;
@@ -180,7 +137,7 @@ struct forcing_slot {
 
 template <int CELLS>
 struct forcing_slot<true, CELLS> {
-    strip_row<CELLS> source, damping;
+    shared_row<CELLS> source, damping;
 
     struct cursor {
         coefficient_cursor source, damping;
@@ -205,7 +162,7 @@ struct strip_ring {
     static constexpr int state_slots = DESIGN::ahead + 1;
     static constexpr int slots = DESIGN::ahead + DESIGN::steps;
 
-    strip_row<DESIGN::cells> state[state_slots];
+    shared_row<DESIGN::cells> state[state_slots];
     diffusion_type diffusion[slots];
     forcing_type forcing[slots];
 };

@@ -1,84 +1,48 @@
-/* Chooses the time-blocked kernel's design for a stencil, and the height of its strips. */
+/* Chooses between the two time-blocked kernels. Strips repeat the fewest cells, but a warp takes
+ * its rows one after the other, so they need a large box to keep the card busy. */
+#include "kernels/cuda/tuned.h"
+
 #include "kernels/cuda/kernels.h"
-#include "kernels/cuda/strip.cuh"
 
 namespace
 {
 
-/* Calls `use` with the design that was fastest on Hopper cards. Its steps and width must not
- * depend on `square`, which is only known after a run is planned. */
-template <class USE>
-auto with_design(stencil_form form, bool forced, bool square, USE use)
+/* A box that is no wider or no higher than this, as a rim's are, suits patches however long it is.
+ */
+constexpr int THIN = 128;
+
+struct small_tile {
+    int64_t side; /* of the largest square */
+    int steps;    /* in a pass */
+};
+
+/* Coefficients take a patch's registers, and so make it smaller. */
+small_tile small_tile_of(stencil_form form, bool forced)
 {
-    if (square)
-        return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
-    if (form == STENCIL_UNIFORM)
-        return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
-                      : use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8>{});
-    if (form == STENCIL_ROWS)
-        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8>{})
-                      : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
-    return forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{})
-                  : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});
+    return form == STENCIL_UNIFORM && !forced ? small_tile{1500, 16} : small_tile{800, 8};
 }
 
-constexpr int SHORTEST_STRIP = 4;
-
-/* The design that is shortest of arithmetic gains from repeating fewer rows; the others do not. */
-template <class DESIGN>
-constexpr int TALLEST_STRIP =
-    DESIGN::form == STENCIL_UNIFORM && !DESIGN::forced && !DESIGN::square ? 512 : 256;
-
-/* Tall strips repeat fewer rows, but there must be enough of them to fill the card. Strips run in
- * waves, so take the fewest waves, and the shortest strips that still fit into those. */
-template <class DESIGN>
-strip_plan choose_strips(const sweep &call, int resident)
+bool suits_patches(const sweep &call)
 {
-    auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).strips; };
-    const int64_t room = round_up(count(TALLEST_STRIP<DESIGN>), resident);
-    int low = SHORTEST_STRIP, high = TALLEST_STRIP<DESIGN>;
-    while (low < high) {
-        const int middle = (low + high) / 2;
-        if (count(middle) <= room)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return plan_strips<DESIGN>(call, high);
-}
-
-template <class DESIGN>
-cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
-{
-    static int warps_per_sm; /* a process uses one card */
-    if (!warps_per_sm) {
-        if (cudaError_t status = cudaFuncSetAttribute(
-                strip_kernel<DESIGN>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                cudaSharedmemCarveoutMaxShared))
-            return status;
-        if (cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                &warps_per_sm, strip_kernel<DESIGN>, WARP, 0))
-            return status;
-        if (!warps_per_sm)
-            return cudaErrorLaunchOutOfResources;
-    }
-    const strip_plan plan = choose_strips<DESIGN>(call, warps_per_sm * multiprocessors);
-    strip_kernel<DESIGN><<<plan.strips, WARP, 0, stream>>>(call, plan);
-    return cudaGetLastError();
+    const stencil &s = call.stencil;
+    const small_tile small = small_tile_of(s.form, s.forced);
+    bool thin = true;
+    for (int b = 0; b < call.box_count; b++)
+        thin &= min64(box_width(call.boxes[b]), box_height(call.boxes[b])) <= THIN;
+    return thin || s.nx * s.ny <= small.side * small.side;
 }
 
 } // namespace
 
-sweep_shape cuda_sweep_shape(stencil_form form, bool forced)
+sweep_shape cuda_sweep_shape(stencil_form form, bool forced, box tile)
 {
-    return with_design(form, forced, false, [](auto design) {
-        return sweep_shape{decltype(design)::steps, decltype(design)::width};
-    });
+    const small_tile small = small_tile_of(form, forced);
+    const bool is_small = box_cells(tile) <= small.side * small.side;
+    const int steps = is_small ? small.steps : strips_steps(form, forced);
+    return {steps, NARROWEST_PATCH - 2 * steps, is_small};
 }
 
 cudaError_t cuda_sweep_tuned(const sweep *call, int multiprocessors, cudaStream_t stream)
 {
-    return with_design(
-        call->stencil.form, call->stencil.forced, call->stencil.square,
-        [&](auto design) { return launch<decltype(design)>(*call, multiprocessors, stream); });
+    return (suits_patches(*call) ? patches_sweep : strips_sweep)(call, multiprocessors, stream);
 }

@@ -137,7 +137,7 @@ static bool open_arrays(struct subject *subject, const struct comparison *compar
         self->fields = test_fields_create(self->probe.device, self->request->exchange, self->tile,
                                           first->how.memory);
     subject->device = self->probe.device;
-    subject->work = (struct timed_work){self->request->context, take_exchanges, self};
+    subject->work = (struct timed_work){self->request->context, take_exchanges, self, NULL};
     return true;
 }
 

@@ -68,7 +68,7 @@ static void expect_pages(const struct rig *rig, double first)
 
 static void run_kernel(const struct rig *rig, enum halo_way way)
 {
-    const struct pack call = {PACK_DOUBLES(rig->card),          .buffer = rig->output,
+    const struct pack call = {PACK_DOUBLES(rig->card),          .buffers = {rig->output},
                               .unpack = way == TO_DEVICE,       .box_count = 1,
                               .boxes = {{0, rig->cells, 0, 1}}, .offsets = {0, rig->cells}};
     rig->device->ops->pack(rig->device, rig->stream, &call);

@@ -143,7 +143,7 @@ static void *cpu_kernel_view(struct device *device, void *mapped)
     return mapped;
 }
 
-struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced)
+struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced, struct box tile)
 {
     return (struct sweep_shape){.steps = CPU_PASS_STEPS, .strip_width = 128};
 }

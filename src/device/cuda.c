@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "device/backends.h"
 #include "device/cuda_memory.h"
+#include "device/cuda_streams.h"
 #include "device/nccl.h"
 #include "kernels/cuda/kernels.h"
 
@@ -19,7 +20,7 @@
 
 struct card {
     struct device device;
-    int multiprocessors, urgent_priority;
+    int multiprocessors;
     size_t longest_pitch;
 };
 
@@ -69,70 +70,6 @@ static void cuda_identify(const struct device *device, int index, char identity[
     struct error ignored;
     if (cuda_worked(cudaGetDeviceProperties(&properties, index), "no properties", &ignored))
         write_identity(&properties, identity);
-}
-
-static struct stream *cuda_stream_create(struct device *device, bool urgent)
-{
-    cudaStream_t stream = NULL;
-    CUDA_CHECK(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
-                                            urgent ? card_of(device)->urgent_priority : 0));
-    return (struct stream *)stream;
-}
-
-static void cuda_stream_destroy(struct device *device, struct stream *stream)
-{
-    CUDA_CHECK(cudaStreamDestroy((cudaStream_t)stream));
-}
-
-static void cuda_stream_wait_event(struct device *device, struct stream *stream,
-                                   struct event *event)
-{
-    CUDA_CHECK(cudaStreamWaitEvent((cudaStream_t)stream, (cudaEvent_t)event, 0));
-}
-
-static void cuda_stream_synchronize(struct device *device, struct stream *stream)
-{
-    CUDA_CHECK(cudaStreamSynchronize((cudaStream_t)stream));
-}
-
-static struct event *cuda_event_create(struct device *device)
-{
-    cudaEvent_t event = NULL;
-    CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    return (struct event *)event;
-}
-
-static void cuda_event_destroy(struct device *device, struct event *event)
-{
-    CUDA_CHECK(cudaEventDestroy((cudaEvent_t)event));
-}
-
-static void cuda_event_record(struct device *device, struct event *event, struct stream *stream)
-{
-    CUDA_CHECK(cudaEventRecord((cudaEvent_t)event, (cudaStream_t)stream));
-}
-
-static bool cuda_event_done(struct device *device, struct event *event)
-{
-    cudaError_t status = cudaEventQuery((cudaEvent_t)event);
-    if (status == cudaErrorNotReady)
-        return false;
-    cuda_check(status, "cudaEventQuery");
-    return true;
-}
-
-static struct event *cuda_timer_create(struct device *device)
-{
-    cudaEvent_t event = NULL;
-    CUDA_CHECK(cudaEventCreate(&event));
-    return (struct event *)event;
-}
-
-static double cuda_seconds_between(struct device *device, struct event *first, struct event *last)
-{
-    float milliseconds = 0.0F;
-    CUDA_CHECK(cudaEventElapsedTime(&milliseconds, (cudaEvent_t)first, (cudaEvent_t)last));
-    return 1e-3 * milliseconds;
 }
 
 static void cuda_synchronize(struct device *device)
@@ -211,6 +148,12 @@ static const struct device_ops cuda_ops = {
     .stream_destroy = cuda_stream_destroy,
     .stream_wait_event = cuda_stream_wait_event,
     .stream_synchronize = cuda_stream_synchronize,
+    .stream_set_flags = cuda_stream_set_flags,
+    .stream_wait_flags = cuda_stream_wait_flags,
+    .capture_begin = cuda_capture_begin,
+    .capture_end = cuda_capture_end,
+    .graph_launch = cuda_graph_launch,
+    .graph_destroy = cuda_graph_destroy,
     .event_create = cuda_event_create,
     .event_destroy = cuda_event_destroy,
     .event_record = cuda_event_record,
@@ -293,15 +236,13 @@ struct device *cuda_open(const struct context *context, struct error *error)
     find_driver_version(&device);
 
     struct card *card = allocate(1, sizeof *card);
-    *card = (struct card){device, properties.multiProcessorCount, 0, properties.memPitch};
-    int least_priority = 0;
-    CUDA_CHECK(cudaDeviceGetStreamPriorityRange(&least_priority, &card->urgent_priority));
+    *card = (struct card){device, properties.multiProcessorCount, properties.memPitch};
     return &card->device;
 }
 
-struct sweep_shape cuda_shape(enum stencil_form form, bool forced)
+struct sweep_shape cuda_shape(enum stencil_form form, bool forced, struct box tile)
 {
-    return cuda_sweep_shape(form, forced);
+    return cuda_sweep_shape(form, forced, tile);
 }
 
 struct label device_cuda_version(void)

@@ -107,7 +107,7 @@ void cuda_release(struct device *device, enum memory_kind kind, void *memory)
 
 bool cuda_lock(struct device *device, void *memory, size_t bytes, struct error *error)
 {
-    return cuda_worked(cudaHostRegister(memory, bytes, cudaHostRegisterDefault),
+    return cuda_worked(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
                        "cudaHostRegister failed", error);
 }
 

@@ -23,9 +23,9 @@ struct device *cuda_open(const struct context *context, struct error *error)
     return NULL;
 }
 
-struct sweep_shape cuda_shape(enum stencil_form form, bool forced)
+struct sweep_shape cuda_shape(enum stencil_form form, bool forced, struct box tile)
 {
-    return emulated_sweep_shape(form, forced);
+    return emulated_sweep_shape(form, forced, tile);
 }
 
 struct label device_cuda_version(void)
@@ -95,9 +95,11 @@ struct card_sharing device_sharing(const struct device *device)
     return sharing;
 }
 
-struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced)
+struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced,
+                                      struct box tile)
 {
     if (kind == DEVICE_CUDA)
-        return cuda_shape(form, forced);
-    return kind == DEVICE_CPU ? cpu_sweep_shape(form, forced) : emulated_sweep_shape(form, forced);
+        return cuda_shape(form, forced, tile);
+    return kind == DEVICE_CPU ? cpu_sweep_shape(form, forced, tile)
+                              : emulated_sweep_shape(form, forced, tile);
 }

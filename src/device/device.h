@@ -38,6 +38,7 @@ struct memory_handle {
 struct device;
 struct stream;
 struct event;
+struct graph;
 struct vectors;
 
 /* `rows` pieces of `bytes` each, the pitches apart. */
@@ -55,6 +56,15 @@ struct parcel {
     char *start;
     size_t bytes;
     int rank;
+};
+
+/* Words in memory that kernels can reach, by which the streams of different ranks order each other.
+ */
+struct flags {
+    uint32_t *words[PACK_MAX_BOXES];
+    int count;
+    uint32_t value;
+    struct poll meanwhile; /* for the emulated device, whose host does the waiting */
 };
 
 /* NCCL among the context's ranks, or what stands in for it. */
@@ -84,7 +94,7 @@ struct device_ops {
     /* Whether kernels can touch a caller's memory. Without this, they can touch any. */
     bool (*reaches)(struct device *, const void *memory);
     bool (*hides)(struct device *, const void *memory); /* from the host; may be NULL */
-    void *(*kernel_view)(struct device *, void *mapped);
+    void *(*kernel_view)(struct device *, void *mapped_or_locked);
 
     /* A rank cannot open its own memory, and all close it before its owner releases it. */
     bool (*share)(struct device *, void *shared, struct memory_handle *, struct error *);
@@ -100,6 +110,22 @@ struct device_ops {
     void (*stream_destroy)(struct device *, struct stream *);
     void (*stream_wait_event)(struct device *, struct stream *, struct event *);
     void (*stream_synchronize)(struct device *, struct stream *);
+
+    /* The first sets the flags once the stream's earlier work can be seen by other ranks. The
+     * second holds up the stream until they have the value. A card may run its streams in one line,
+     * so a rank queues whatever a neighbour needs of it before it waits for that neighbour. The cpu
+     * device lacks these two. */
+    void (*stream_set_flags)(struct device *, struct stream *, const struct flags *);
+    void (*stream_wait_flags)(struct device *, struct stream *, const struct flags *);
+
+    /* Between the first two, what is queued on the stream, and on streams that come to wait for it,
+     * goes into a graph instead of running. Those streams must lead back into it, and wait only for
+     * events of the same capture. The host must not wait or ask for anything meanwhile. The cpu
+     * device lacks these four. */
+    void (*capture_begin)(struct device *, struct stream *);
+    struct graph *(*capture_end)(struct device *, struct stream *);
+    void (*graph_launch)(struct device *, struct stream *, struct graph *);
+    void (*graph_destroy)(struct device *, struct graph *);
 
     /* An event that was never recorded counts as done. */
     struct event *(*event_create)(struct device *);
@@ -174,7 +200,8 @@ struct card_sharing {
 struct card_sharing device_sharing(const struct device *device);
 
 /* The shape for a kind of device, even if there is none here. */
-struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced);
+struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced,
+                                      struct box tile);
 
 static inline bool memory_is_on_card(enum memory_kind kind)
 {

@@ -1,11 +1,12 @@
 /* A test aid: the CPU's kernels behind a GPU's asynchronous interface. docs/development.md lists
  * the environment variables that steer it. */
+#include "device/emulated.h"
+
 #include "core/context.h"
 #include "core/hash.h"
 #include "core/text.h"
 #include "device/backends.h"
-#include "device/emulated_nccl.h"
-#include "device/emulated_settings.h"
+#include "device/emulated_streams.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -14,38 +15,6 @@
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-struct emulated {
-    struct device device;
-    struct queues queues;
-    struct emulated_settings settings;
-    struct census {
-        int64_t allocated[MEMORY_KINDS], copied_from[MEMORY_KINDS], packed_into[MEMORY_KINDS];
-        int64_t sent_from[MEMORY_KINDS], prefetches, opened, locked, nccl_groups;
-    } census;
-};
-
-static struct emulated *emulated_of(struct device *device)
-{
-    return (struct emulated *)device;
-}
-
-static struct queues *queues_of(struct device *device)
-{
-    return &emulated_of(device)->queues;
-}
-
-static enum memory_kind kind_of(struct device *device, const void *start, size_t bytes)
-{
-    return emulated_memory_kind(&queues_of(device)->memory, (struct range){start, bytes});
-}
-
-static void count_call(struct device *device, const char *what)
-{
-    double *left = &emulated_of(device)->settings.calls_till_fail;
-    if (*left > 0 && --*left <= 0)
-        fail("emulated device: injected failure of %s", what);
-}
 
 static void print_census(const struct device *device, const struct census *census)
 {
@@ -61,6 +30,11 @@ static void print_census(const struct device *device, const struct census *censu
         for (int kind = 0; kind < MEMORY_KINDS; kind++)
             if (counts[k][kind])
                 text_add(&line, " %s_%s=%" PRId64, titles[k], memory_names[kind], counts[k][kind]);
+    text_add(&line,
+             "\nordering: rank=%d graph_launches=%" PRId64 " flag_waits=%" PRId64
+             " wrapping_sweeps=%" PRId64,
+             device->context->rank, census->graph_launches, census->flag_waits,
+             census->wrapping_sweeps);
     fprintf(stderr, "%s\n", line.chars);
     free(line.chars);
 }
@@ -97,7 +71,7 @@ static void *emulated_allocate(struct device *device, enum memory_kind kind, siz
 
 static void *emulated_kernel_view(struct device *device, void *mapped)
 {
-    if (kind_of(device, mapped, 1) != MEMORY_MAPPED)
+    if (!emulated_memory_is_mapped(&queues_of(device)->memory, mapped))
         fail("emulated device: a kernel's view of memory that is not mapped");
     return mapped;
 }
@@ -130,11 +104,6 @@ static void emulated_close_shared(struct device *device, void *opened)
     emulated_memory_release(&queues_of(device)->memory, MEMORY_SHARED, opened);
 }
 
-static void emulated_synchronize(struct device *device)
-{
-    queues_finish_all(queues_of(device));
-}
-
 static void emulated_release(struct device *device, enum memory_kind kind, void *memory)
 {
     emulated_synchronize(device); /* as cudaFree does */
@@ -164,72 +133,17 @@ static void emulated_nccl_group(struct device *device, struct stream *stream,
 {
     count_call(device, "a launch");
     emulated_of(device)->census.nccl_groups++;
-    emulated_nccl_exchange(device->context, queues_of(device), stream, sends, receives, count);
-}
-
-static struct stream *emulated_stream_create(struct device *device, bool urgent)
-{
-    return queues_new_stream(queues_of(device));
-}
-
-static void emulated_stream_synchronize(struct device *device, struct stream *stream)
-{
-    queues_finish(queues_of(device), queues_mark(queues_of(device), stream));
-}
-
-static void emulated_stream_wait_event(struct device *device, struct stream *stream,
-                                       struct event *event)
-{
-    queues_submit(queues_of(device), stream, &(struct work){.kind = WORK_WAIT, .awaited = *event});
-}
-
-static struct event *emulated_event_create(struct device *device)
-{
-    return allocate(1, sizeof(struct event));
-}
-
-static void emulated_event_destroy(struct device *device, struct event *event)
-{
-    free(event);
-}
-
-static void emulated_event_record(struct device *device, struct event *event, struct stream *stream)
-{
-    const bool timed = event->timed;
-    *event = (struct event){.timed = timed};
-    if (timed)
-        queues_submit(queues_of(device), stream,
-                      &(struct work){.kind = WORK_STAMP, .stamp = &event->seconds});
-    const struct event mark = queues_mark(queues_of(device), stream);
-    event->stream = mark.stream;
-    event->position = mark.position;
-}
-
-static struct event *emulated_timer_create(struct device *device)
-{
-    struct event *event = emulated_event_create(device);
-    event->timed = true;
-    return event;
-}
-
-static double emulated_seconds_between(struct device *device, struct event *first,
-                                       struct event *last)
-{
-    if (first->seconds == 0.0 || last->seconds == 0.0)
-        fail("emulated device: the time of an event that is not done, or not timed");
-    return last->seconds - first->seconds;
-}
-
-static bool emulated_event_done(struct device *device, struct event *event)
-{
-    return queues_advance(queues_of(device), *event);
+    struct work work = {.kind = WORK_NCCL, .group.count = count};
+    memcpy(work.group.sends, sends, (size_t)count * sizeof *sends);
+    memcpy(work.group.receives, receives, (size_t)count * sizeof *receives);
+    emulated_submit(device, stream, &work);
 }
 
 static void emulated_clear(struct device *device, struct stream *stream, void *memory, size_t bytes)
 {
     struct work work = {.kind = WORK_CLEAR, .copy = copy_of(memory, NULL, bytes)};
     work.footprint.writes = (struct range){memory, bytes};
-    queues_submit(queues_of(device), stream, &work);
+    emulated_submit(device, stream, &work);
 }
 
 static void emulated_copy(struct device *device, struct stream *stream, struct copy copy)
@@ -244,7 +158,7 @@ static void emulated_copy(struct device *device, struct stream *stream, struct c
         emulated_of(device)->census.copied_from[from]++;
         work.faulty = (int)from == emulated_of(device)->settings.faulty_memory;
     }
-    queues_submit(queues_of(device), stream, &work);
+    emulated_submit(device, stream, &work);
 }
 
 static void emulated_prefetch(struct device *device, struct stream *stream, void *managed,
@@ -255,7 +169,7 @@ static void emulated_prefetch(struct device *device, struct stream *stream, void
     if (!device->concurrent_managed || kind_of(device, managed, bytes) != MEMORY_MANAGED)
         fail("emulated device: prefetch of memory that cannot be prefetched");
     emulated_of(device)->census.prefetches++;
-    queues_submit(queues_of(device), stream, &work);
+    emulated_submit(device, stream, &work);
 }
 
 static bool emulated_reaches(struct device *device, const void *memory)
@@ -274,36 +188,39 @@ static void emulated_masked_copy(struct device *device, struct stream *stream,
 {
     count_call(device, "a launch");
     const struct work work = {.kind = WORK_MASKED_COPY, .masked_copy = *call};
-    queues_submit(queues_of(device), stream, &work);
+    emulated_submit(device, stream, &work);
 }
 
 static void emulated_pack(struct device *device, struct stream *stream, const struct pack *call)
 {
     count_call(device, "a launch");
     struct work work = {.kind = WORK_PACK, .pack = *call};
-    if (call->buffer) {
-        const size_t bytes =
-            (size_t)(call->offsets[call->box_count] * call->layers * call->element);
-        const enum memory_kind kind = kind_of(device, call->buffer, bytes);
-        if (!memory_is_on_card(kind) && !memory_is_managed(kind) && kind != MEMORY_MAPPED)
-            fail("emulated device: a kernel was given memory that it cannot reach");
-        emulated_of(device)->census.packed_into[kind] += !call->unpack;
-        *(call->unpack ? &work.footprint.reads : &work.footprint.writes) =
-            (struct range){(const char *)call->buffer, bytes};
+    struct census *census = &emulated_of(device)->census;
+    struct range *touched = call->unpack ? &work.footprint.reads : &work.footprint.writes;
+    *touched = (struct range){call->buffers[0], 0};
+    for (int b = 0; b < call->box_count && call->buffers[b]; b++) {
+        const size_t bytes = (size_t)(box_cells(call->boxes[b]) * call->layers * call->element);
+        check_reach(device, call->buffers[b], bytes);
+        const enum memory_kind kind = kind_of(device, call->buffers[b], bytes);
+        census->packed_into[kind] += !call->unpack && b == 0;
+        census->copied_from[kind] += call->unpack && kind == MEMORY_SHARED;
+        /* MPI gets only buffers whose boxes lie in a row. */
+        touched->bytes += call->buffers[b] == touched->start + touched->bytes ? bytes : 0;
     }
-    queues_submit(queues_of(device), stream, &work);
+    emulated_submit(device, stream, &work);
 }
 
 static void emulated_sweep(struct device *device, struct stream *stream, const struct sweep *call)
 {
     count_call(device, "a launch");
-    queues_submit(queues_of(device), stream, &(struct work){.kind = WORK_SWEEP, .sweep = *call});
+    emulated_of(device)->census.wrapping_sweeps += call->wraps_x || call->wraps_y;
+    emulated_submit(device, stream, &(struct work){.kind = WORK_SWEEP, .sweep = *call});
 }
 
 static void emulated_rows(struct device *device, struct stream *stream, const struct rows *call)
 {
     count_call(device, "a launch");
-    queues_submit(queues_of(device), stream, &(struct work){.kind = WORK_ROWS, .rows = *call});
+    emulated_submit(device, stream, &(struct work){.kind = WORK_ROWS, .rows = *call});
 }
 
 static void emulated_lend(struct device *device, const void *buffer, size_t bytes, enum loan loan)
@@ -321,10 +238,11 @@ static void emulated_lend(struct device *device, const void *buffer, size_t byte
     queues_check_loans(queues_of(device));
 }
 
-/* Short passes and narrow strips, so that even small tests have an interior and several passes. */
-struct sweep_shape emulated_sweep_shape(enum stencil_form form, bool forced)
+/* Short passes and narrow strips, so that even small tests have an interior and several passes.
+ * As on a card, only small tiles wrap within a sweep. */
+struct sweep_shape emulated_sweep_shape(enum stencil_form form, bool forced, struct box tile)
 {
-    return (struct sweep_shape){.steps = 4, .strip_width = 8};
+    return (struct sweep_shape){.steps = 4, .strip_width = 8, .can_wrap = box_width(tile) < 100};
 }
 
 static const struct nccl_ops emulated_nccl = {emulated_nccl_is_ready, emulated_nccl_is_ready,
@@ -347,6 +265,12 @@ static const struct device_ops emulated_ops = {
     .stream_destroy = emulated_stream_synchronize,
     .stream_wait_event = emulated_stream_wait_event,
     .stream_synchronize = emulated_stream_synchronize,
+    .stream_set_flags = emulated_stream_set_flags,
+    .stream_wait_flags = emulated_stream_wait_flags,
+    .capture_begin = emulated_capture_begin,
+    .capture_end = emulated_capture_end,
+    .graph_launch = emulated_graph_launch,
+    .graph_destroy = emulated_graph_destroy,
     .event_create = emulated_event_create,
     .event_destroy = emulated_event_destroy,
     .event_record = emulated_event_record,

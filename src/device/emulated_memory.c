@@ -167,6 +167,12 @@ enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, stru
     return block ? block->kind : MEMORY_KINDS;
 }
 
+bool emulated_memory_is_mapped(const struct emulated_memory *memory, const void *start)
+{
+    const struct allocation *block = block_of(memory, (struct range){start, 1});
+    return block && (block->kind == MEMORY_MAPPED || block->adopted);
+}
+
 void emulated_memory_lend(struct emulated_memory *memory, struct range range, enum loan loan)
 {
     struct allocation *block = block_of(memory, range);

@@ -38,6 +38,8 @@ void emulated_memory_release(struct emulated_memory *memory, enum memory_kind ki
 void emulated_memory_expose(struct emulated_memory *memory, bool exposed);
 /* MEMORY_KINDS for memory that is not this device's. */
 enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, struct range range);
+/* Whether it is the host's, and kernels can reach it. */
+bool emulated_memory_is_mapped(const struct emulated_memory *memory, const void *start);
 
 struct emulated_handle emulated_memory_share(const struct emulated_memory *memory, void *start);
 void *emulated_memory_open(struct emulated_memory *memory, struct emulated_handle handle,

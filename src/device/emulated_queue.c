@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct stream {
-    struct stream *next;
+    struct stream *next, *twin;
     struct work *first, *last;
     uint64_t submitted, finished;
 };
@@ -19,6 +19,13 @@ struct stream *queues_new_stream(struct queues *queues)
     stream->next = queues->streams;
     queues->streams = stream;
     return stream;
+}
+
+struct stream *queues_twin(struct queues *queues, struct stream *stream)
+{
+    if (!stream->twin)
+        stream->twin = queues_new_stream(queues);
+    return stream->twin;
 }
 
 static struct stream *or_default(struct queues *queues, struct stream *stream)
@@ -43,16 +50,54 @@ static bool is_done(struct event event)
     return !event.stream || event.stream->finished >= event.position;
 }
 
-static bool is_blocked(const struct work *work)
+static bool waits_for_event(const struct work *work)
 {
     return work->kind == WORK_WAIT && !is_done(work->awaited);
+}
+
+static bool waits_for_flags(struct queues *queues, const struct work *work)
+{
+    if (work->kind != WORK_WAIT_FLAGS)
+        return false;
+    bool waits = false;
+    emulated_memory_expose(&queues->memory, true);
+    for (int k = 0; k < work->flags.count; k++)
+        waits |= __atomic_load_n(work->flags.words[k], __ATOMIC_ACQUIRE) != work->flags.value;
+    emulated_memory_expose(&queues->memory, false);
+    return waits;
+}
+
+static void set_flags(const struct flags *flags)
+{
+    for (int k = 0; k < flags->count; k++)
+        __atomic_store_n(flags->words[k], flags->value, __ATOMIC_RELEASE);
+}
+
+/* The CPU's kernels read only ghost cells, so those are filled first. */
+static void wrap_and_sweep(const struct sweep *call)
+{
+    const struct stencil *s = &call->stencil;
+    const int64_t x[] = {-call->steps * call->wraps_x, 0, s->nx,
+                         s->nx + call->steps * call->wraps_x};
+    const int64_t y[] = {-call->steps * call->wraps_y, 0, s->ny,
+                         s->ny + call->steps * call->wraps_y};
+    struct pack wrap = {PACK_DOUBLES((double *)call->from), .unpack = true, .pitch = s->pitch,
+                        .nx = s->nx, .ny = s->ny};
+    for (int k = 0; k < 9; k++) {
+        const struct box ghosts = {x[k % 3], x[k % 3 + 1], y[k / 3], y[k / 3 + 1]};
+        if (k != 4 && !box_is_empty(ghosts))
+            wrap.boxes[wrap.box_count++] = ghosts;
+    }
+    cpu_pack(&wrap);
+    cpu_sweep(call, NULL);
 }
 
 static void perform(struct queues *queues, const struct work *work)
 {
     if (work->kind == WORK_STAMP)
         *work->stamp = clock_seconds();
-    if (work->kind == WORK_WAIT || work->kind == WORK_STAMP || work->kind == WORK_PREFETCH)
+    if (work->kind == WORK_WAIT || work->kind == WORK_WAIT_FLAGS || work->kind == WORK_STAMP ||
+        work->kind == WORK_PREFETCH)
         return;
     emulated_memory_expose(&queues->memory, true);
     if (work->kind == WORK_CLEAR)
@@ -65,8 +110,10 @@ static void perform(struct queues *queues, const struct work *work)
         cpu_pack(&work->pack);
     else if (work->kind == WORK_ROWS)
         cpu_rows(&work->rows);
+    else if (work->kind == WORK_SET_FLAGS)
+        set_flags(&work->flags);
     else
-        cpu_sweep(&work->sweep, NULL);
+        wrap_and_sweep(&work->sweep);
     if (work->faulty)
         *(double *)work->copy.to += 1.0;
     emulated_memory_expose(&queues->memory, false);
@@ -87,8 +134,9 @@ static bool run_round(struct queues *queues, unsigned chance_in_16)
 {
     bool ran = false;
     for (struct stream *stream = queues->streams; stream; stream = stream->next)
-        if (stream->first && !is_blocked(stream->first) &&
-            hash_mix(++queues->random) % 16 < chance_in_16) {
+        if (stream->first && !waits_for_event(stream->first) &&
+            hash_mix(++queues->random) % 16 < chance_in_16 &&
+            !waits_for_flags(queues, stream->first)) {
             run_first(queues, stream);
             ran = true;
         }
@@ -130,9 +178,12 @@ bool queues_advance(struct queues *queues, struct event event)
     if (is_done(event))
         return true;
     struct stream *stream = event.stream;
-    while (is_blocked(stream->first))
+    while (waits_for_event(stream->first))
         stream = stream->first->awaited.stream;
-    run_first(queues, stream);
+    if (waits_for_flags(queues, stream->first))
+        stream->first->flags.meanwhile.function(stream->first->flags.meanwhile.user);
+    else
+        run_first(queues, stream);
     return false;
 }
 

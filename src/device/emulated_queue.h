@@ -11,6 +11,7 @@ enum schedule { SCHEDULE_LATE, SCHEDULE_EARLY, SCHEDULE_RANDOM };
 struct event {
     struct stream *stream;
     uint64_t position;
+    uint64_t capture; /* if not 0, it was last recorded in that one, as the node at `position` */
     bool timed;
     double seconds; /* when it was done, if timed */
 };
@@ -19,6 +20,9 @@ struct work {
     enum {
         WORK_WAIT,
         WORK_STAMP,
+        WORK_SET_FLAGS,
+        WORK_WAIT_FLAGS,
+        WORK_NCCL, /* is never queued, only captured */
         WORK_CLEAR,
         WORK_COPY,
         WORK_PREFETCH,
@@ -30,6 +34,11 @@ struct work {
     union {
         struct event awaited;
         double *stamp;
+        struct flags flags;
+        struct {
+            struct parcel sends[PACK_MAX_BOXES], receives[PACK_MAX_BOXES];
+            int count;
+        } group;
         struct copy copy; /* WORK_CLEAR uses `to` and `bytes` */
         struct masked_copy masked_copy;
         struct pack pack;
@@ -52,6 +61,8 @@ struct queues {
 
 /* A stream lives until queues_close, since events may still point to it. */
 struct stream *queues_new_stream(struct queues *queues);
+/* Another stream, the same each time. */
+struct stream *queues_twin(struct queues *queues, struct stream *stream);
 void queues_close(struct queues *queues);
 
 void queues_submit(struct queues *queues, struct stream *stream, const struct work *work);

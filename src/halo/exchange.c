@@ -16,6 +16,10 @@ struct exchange {
     struct part parts[2]; /* those with neighbours: first beyond the node, then within it */
     int count;
     double bytes_sent;
+    bool needs_host, needs_watch, captured;
+    /* With a watch, the host stays within two exchanges of the device, and so is not held up in the
+     * driver while a network fails. These are the ends of the last but one, and of the last. */
+    struct event *ended[2];
     struct round round;
     void *origins[]; /* the round's */
 };
@@ -55,8 +59,11 @@ static void add_part(struct exchange *x, struct halo_shape shape, struct exchang
     const double bytes = halo_bytes(shape);
     void *state = transport->create(
         &(struct transport_plan){x->device, shape, bytes > 0.0, setup, x->communicator});
-    if (state)
+    if (state) {
         x->parts[x->count++] = (struct part){transport, state};
+        x->needs_host |= transport->progress != NULL;
+        x->needs_watch |= transport->watch != NULL;
+    }
     x->bytes_sent += transport->sends ? bytes : 0.0;
 }
 
@@ -72,6 +79,8 @@ struct exchange *exchange_create(struct device *device, struct halo_shape shape,
     add_part(x, shape, setup, false);
     if (setup.mode->node_transport)
         add_part(x, shape, setup, true);
+    for (int k = 0; x->needs_watch && k < 2; k++)
+        x->ended[k] = device->ops->event_create(device);
     return x;
 }
 
@@ -81,6 +90,8 @@ void exchange_destroy(struct exchange *x)
         return;
     for (const struct part *part = x->parts; part < x->parts + x->count; part++)
         part->transport->destroy(part->state);
+    for (int k = 0; x->needs_watch && k < 2; k++)
+        x->device->ops->event_destroy(x->device, x->ended[k]);
     if (x->communicator != MPI_COMM_NULL)
         MPI_CHECK(MPI_Comm_free(&x->communicator));
     free(x);
@@ -89,6 +100,37 @@ void exchange_destroy(struct exchange *x)
 double exchange_bytes_sent(const struct exchange *x)
 {
     return x->bytes_sent;
+}
+
+bool exchange_can_be_captured(const struct exchange *x)
+{
+    return !x->needs_host;
+}
+
+void exchange_set_captured(struct exchange *x, bool captured)
+{
+    x->captured = captured;
+}
+
+static bool is_done_or_watch(struct exchange *x, struct event *event)
+{
+    if (x->device->ops->event_done(x->device, event))
+        return true;
+    for (const struct part *part = x->parts; part < x->parts + x->count; part++)
+        if (part->transport->watch)
+            part->transport->watch(part->state);
+    return false;
+}
+
+void exchange_wait_for(struct exchange *x, struct event *event)
+{
+    while (!is_done_or_watch(x, event))
+        ;
+}
+
+static bool is_paced(const struct exchange *x)
+{
+    return x->needs_watch && !x->needs_host && !x->captured;
 }
 
 void round_pack(struct device *device, const struct round *round, struct pack *call)
@@ -121,7 +163,7 @@ void exchange_begin(struct exchange *x, struct halo_arrays arrays, struct stream
 
 bool exchange_progress(struct exchange *x)
 {
-    bool done = true;
+    bool done = !is_paced(x) || is_done_or_watch(x, x->ended[0]);
     for (const struct part *part = x->parts; part < x->parts + x->count; part++)
         if (part->transport->progress)
             done &= part->transport->progress(part->state);
@@ -138,4 +180,10 @@ void exchange_end(struct exchange *x)
     for (int k = x->count - 1; k >= 0; k--)
         if (x->parts[k].transport->end)
             x->parts[k].transport->end(x->parts[k].state);
+    if (is_paced(x)) {
+        struct event *oldest = x->ended[0];
+        x->ended[0] = x->ended[1];
+        x->ended[1] = oldest;
+        x->device->ops->event_record(x->device, oldest, x->round.stream);
+    }
 }

@@ -45,6 +45,17 @@ void exchange_destroy(struct exchange *x);
 /* By this rank, each time. If it is 0, no work can hide the exchange. */
 double exchange_bytes_sent(const struct exchange *x);
 
+/* Whether this rank's exchanges only queue work, so that they can be captured in a graph. A graph
+ * holds a multiple of EXCHANGE_PERIOD, and is replayed only a multiple of that after its capture.
+ */
+bool exchange_can_be_captured(const struct exchange *x);
+#define EXCHANGE_PERIOD 4
+/* Around a capture. */
+void exchange_set_captured(struct exchange *x, bool captured);
+
+/* Waits for an event that follows exchanges, and meanwhile watches for ranks that have failed. */
+void exchange_wait_for(struct exchange *x, struct event *event);
+
 /* Queues the packing of the edges on `stream`, and their way to the host. From then on the ghost
  * cells may be written at any time. The stream must already follow the last exchange's end. */
 void exchange_begin(struct exchange *x, struct halo_arrays arrays, struct stream *stream,
@@ -58,7 +69,7 @@ static inline void exchange_begin_array(struct exchange *x, const struct array *
     exchange_begin(x, (struct halo_arrays){&origin, field->pitch, 0}, stream, clock);
 }
 
-/* Does what can be done without waiting. True once all messages have gone and come. */
+/* Does what can be done without waiting. True once exchange_end need not wait. */
 bool exchange_progress(struct exchange *x);
 
 /* Waits for the messages, then queues the unpacking on the stream that exchange_begin was given:

@@ -16,12 +16,6 @@ static void prefetch_part(struct device *device, struct stream *stream, struct h
     device->ops->prefetch(device, stream, buffer.for_kernel + first, (size_t)bytes, way == TO_HOST);
 }
 
-static void prefetch_all(struct device *device, struct stream *stream, struct halo_buffer buffer,
-                         enum halo_way way)
-{
-    device->ops->prefetch(device, stream, buffer.for_kernel, buffer.bytes, way == TO_HOST);
-}
-
 #define MANAGED(buffers)                                                                           \
     .transport = &mpi_transport, .field_memory = MEMORY_MANAGED, .kernel_memory = (buffers),       \
     .mpi_memory = (buffers), .check = halo_check_managed_memory
@@ -32,7 +26,7 @@ const struct halo_mode halo_managed = {
     .cost = "page migration",
     MANAGED(MEMORY_MANAGED),
     .move = prefetch_part,
-    .recycle = prefetch_all,
+    .swaps_buffers = true,
 };
 
 const struct halo_mode halo_managed_fault = {

@@ -42,6 +42,7 @@ struct halo_site {
 };
 
 struct transport;
+struct window_ops;
 
 struct halo_mode {
     const char *name;
@@ -51,6 +52,7 @@ struct halo_mode {
 
     const struct transport *transport;
     const struct transport *node_transport; /* takes its place within a node; may be NULL */
+    const struct window_ops *window;        /* for peer_transport */
     const char *between_nodes;              /* a notice for runs on several nodes; may be NULL */
 
     /* Collective. False if the machine lacks something that it needs. May be NULL. */
@@ -65,8 +67,9 @@ struct halo_mode {
     /* Queues the move of some bytes between the two views. NULL if nothing has to move. */
     void (*move)(struct device *, struct stream *, struct halo_buffer, int64_t first, int64_t bytes,
                  enum halo_way);
-    /* Queues what readies a used buffer for its next writer, on that side. May be NULL. */
-    void (*recycle)(struct device *, struct stream *, struct halo_buffer, enum halo_way);
+    /* The two buffers change roles after each exchange. One that migrates then already lies where
+     * it is written next: the sent one on the host, the unpacked one on the device. */
+    bool swaps_buffers;
 };
 
 #define HALO_DECLARE(mode) extern const struct halo_mode mode;

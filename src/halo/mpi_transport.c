@@ -12,7 +12,9 @@ struct lane {
     struct route route;
     struct halo_buffer buffer;
     struct stream *stream;
-    MPI_Request *requests; /* persistent, one for each message; NULL without MPI */
+    /* Persistent, one for each message; NULL without MPI. The second are for the other lane's
+     * buffer, if the mode swaps them. */
+    MPI_Request *requests, *spare_requests;
     int started, finished; /* batches given to MPI, and got back from it, in this exchange */
 };
 
@@ -28,7 +30,7 @@ struct mpi_state {
     double link_free; /* when it has carried all that it was given */
     struct lane out, in;
     const struct round *round;
-    struct event *handover, *pack_may_start, *receive_may_start;
+    struct event *handover;
     struct departure *departures; /* for each outgoing batch */
     int moved, on_host;           /* of those, in this exchange */
 };
@@ -66,28 +68,57 @@ static void lane_open(struct lane *lane, const struct transport_plan *plan, bool
     const struct halo_mode *mode = plan->setup.mode;
     lane->route = route_plan(&plan->shape, mode->piece_bytes, receiving);
     lane->buffer = buffer_allocate(plan->device, mode, (size_t)lane->route.bytes);
-    lane->route.pack.buffer = lane->buffer.for_kernel;
+    route_use_buffer(&lane->route, lane->buffer.for_kernel);
     lane->stream = plan->device->ops->stream_create(plan->device, true);
-    if (!context_has_mpi(plan->device->context))
-        return;
-    lane->requests = allocate((size_t)lane->route.message_count, sizeof(MPI_Request));
-    for (int k = 0; k < lane->route.message_count; k++) {
-        const struct message m = lane->route.messages[k];
-        char *cells = lane->buffer.for_mpi + m.first;
-        if (receiving)
-            MPI_CHECK(MPI_Recv_init(cells, (int)m.bytes, MPI_BYTE, m.rank, m.tag,
-                                    plan->communicator, &lane->requests[k]));
+}
+
+static MPI_Request *requests_create(const struct route *route, struct halo_buffer buffer,
+                                    MPI_Comm communicator)
+{
+    if (communicator == MPI_COMM_NULL)
+        return NULL;
+    MPI_Request *requests = allocate((size_t)route->message_count, sizeof(MPI_Request));
+    for (int k = 0; k < route->message_count; k++) {
+        const struct message m = route->messages[k];
+        char *cells = buffer.for_mpi + m.first;
+        if (route->pack.unpack)
+            MPI_CHECK(MPI_Recv_init(cells, (int)m.bytes, MPI_BYTE, m.rank, m.tag, communicator,
+                                    &requests[k]));
         else
-            MPI_CHECK(MPI_Send_init(cells, (int)m.bytes, MPI_BYTE, m.rank, m.tag,
-                                    plan->communicator, &lane->requests[k]));
+            MPI_CHECK(MPI_Send_init(cells, (int)m.bytes, MPI_BYTE, m.rank, m.tag, communicator,
+                                    &requests[k]));
     }
+    return requests;
+}
+
+static void requests_free(const struct route *route, MPI_Request *requests)
+{
+    for (int k = 0; requests && k < route->message_count; k++)
+        MPI_CHECK(MPI_Request_free(&requests[k]));
+    free(requests);
+}
+
+static void lane_connect(struct lane *lane, const struct lane *other,
+                         const struct transport_plan *plan)
+{
+    lane->requests = requests_create(&lane->route, lane->buffer, plan->communicator);
+    if (plan->setup.mode->swaps_buffers)
+        lane->spare_requests = requests_create(&lane->route, other->buffer, plan->communicator);
+}
+
+static void lane_take_buffer(struct lane *lane, struct halo_buffer buffer)
+{
+    MPI_Request *spare = lane->requests;
+    lane->requests = lane->spare_requests;
+    lane->spare_requests = spare;
+    lane->buffer = buffer;
+    route_use_buffer(&lane->route, buffer.for_kernel);
 }
 
 static void lane_close(struct mpi_state *t, struct lane *lane)
 {
-    for (int k = 0; lane->requests && k < lane->route.message_count; k++)
-        MPI_CHECK(MPI_Request_free(&lane->requests[k]));
-    free(lane->requests);
+    requests_free(&lane->route, lane->requests);
+    requests_free(&lane->route, lane->spare_requests);
     t->device->ops->stream_destroy(t->device, lane->stream);
     if (t->mode->kernel_memory != t->mode->mpi_memory)
         t->device->ops->release(t->device, t->mode->kernel_memory, lane->buffer.for_kernel);
@@ -104,9 +135,9 @@ static void *mpi_transport_create(const struct transport_plan *plan)
     *t = (struct mpi_state){.device = device, .mode = plan->setup.mode, .link = plan->setup.link};
     lane_open(&t->out, plan, false);
     lane_open(&t->in, plan, true);
+    lane_connect(&t->out, &t->in, plan);
+    lane_connect(&t->in, &t->out, plan);
     t->handover = device->ops->event_create(device);
-    t->pack_may_start = device->ops->event_create(device);
-    t->receive_may_start = device->ops->event_create(device);
     t->departures = allocate((size_t)t->out.route.batch_count, sizeof *t->departures);
     for (int b = 0; b < t->out.route.batch_count; b++)
         t->departures[b].on_host = device->ops->event_create(device);
@@ -121,8 +152,6 @@ static void mpi_transport_destroy(void *state)
         ops->event_destroy(t->device, t->departures[b].on_host);
     free(t->departures);
     ops->event_destroy(t->device, t->handover);
-    ops->event_destroy(t->device, t->pack_may_start);
-    ops->event_destroy(t->device, t->receive_may_start);
     lane_close(t, &t->out);
     lane_close(t, &t->in);
     free(t);
@@ -197,8 +226,6 @@ static void mpi_transport_begin(void *state, const struct round *round)
     struct mpi_state *t = state;
     t->round = round;
     t->out.started = t->out.finished = t->in.started = t->in.finished = t->moved = t->on_host = 0;
-    if (t->mode->recycle)
-        t->device->ops->stream_wait_event(t->device, round->stream, t->pack_may_start);
     round_pack(t->device, round, &t->out.route.pack);
     device_follow(t->device, t->out.stream, round->stream, t->handover);
     /* A copy to pageable memory holds up the host, so it waits until the caller has queued the
@@ -232,10 +259,9 @@ static void send_and_receive(struct mpi_state *t)
     if (out->started < t->on_host &&
         (!link_delays(t->link) || clock_seconds() >= t->departures[out->started].due))
         start_next_batch(t, out, LOAN_FOR_READING);
-    if (in->started == 0 && out->started > 0 &&
-        t->device->ops->event_done(t->device, t->receive_may_start))
-        while (in->started < in->route.batch_count)
-            start_next_batch(t, in, LOAN_FOR_WRITING);
+    /* By now the device has packed, and so has finished the last exchange's unpacking. */
+    while (out->started > 0 && in->started < in->route.batch_count)
+        start_next_batch(t, in, LOAN_FOR_WRITING);
     while (finish_next_batch(t, in))
         ;
     while (finish_next_batch(t, out))
@@ -265,23 +291,13 @@ static bool mpi_transport_progress(void *state)
 static void mpi_transport_end(void *state)
 {
     struct mpi_state *t = state;
-    const struct device_ops *ops = t->device->ops;
-    struct stream *stream = t->round->stream;
-    device_follow(t->device, stream, t->in.stream, t->handover);
+    device_follow(t->device, t->round->stream, t->in.stream, t->handover);
     round_pack(t->device, t->round, &t->in.route.pack);
-    if (!t->mode->recycle) {
-        ops->event_record(t->device, t->receive_may_start, stream);
-        return;
+    if (t->mode->swaps_buffers) {
+        const struct halo_buffer sent = t->out.buffer;
+        lane_take_buffer(&t->out, t->in.buffer);
+        lane_take_buffer(&t->in, sent);
     }
-    phase_begin(t->round->clock, PHASE_TO_DEVICE, t->out.stream);
-    t->mode->recycle(t->device, t->out.stream, t->out.buffer, TO_DEVICE);
-    phase_end(t->round->clock, t->out.stream);
-    ops->event_record(t->device, t->pack_may_start, t->out.stream);
-    device_follow(t->device, t->in.stream, stream, t->handover);
-    phase_begin(t->round->clock, PHASE_TO_HOST, t->in.stream);
-    t->mode->recycle(t->device, t->in.stream, t->in.buffer, TO_HOST);
-    phase_end(t->round->clock, t->in.stream);
-    ops->event_record(t->device, t->receive_may_start, t->in.stream);
 }
 
 const struct transport mpi_transport = {

@@ -9,7 +9,7 @@ struct nccl_state {
     struct route out, in;
     struct parcel sends[DIRECTIONS], receives[DIRECTIONS];
     struct stream *stream;
-    struct event *packed, *arrived, *arrived_before; /* the last is of the exchange before */
+    struct event *packed, *arrived;
     const struct round *round;
 };
 
@@ -20,7 +20,7 @@ static struct route open_route(const struct transport_plan *plan, bool receiving
 {
     struct route route = route_plan(&plan->shape, 0, receiving);
     char *buffer = plan->device->ops->allocate(plan->device, MEMORY_DEVICE, (size_t)route.bytes);
-    route.pack.buffer = buffer;
+    route_use_buffer(&route, buffer);
     for (int b = 0; b < route.pack.box_count; b++)
         parcels[b] = (struct parcel){buffer + route.faces[b].first, (size_t)route.faces[b].bytes,
                                      route.faces[b].rank};
@@ -53,7 +53,6 @@ static void *nccl_create(const struct transport_plan *plan)
     t->stream = device->ops->stream_create(device, true);
     t->packed = device->ops->event_create(device);
     t->arrived = device->ops->event_create(device);
-    t->arrived_before = device->ops->event_create(device);
     return t;
 }
 
@@ -63,10 +62,9 @@ static void nccl_destroy(void *state)
     struct device *device = t->device;
     device->ops->event_destroy(device, t->packed);
     device->ops->event_destroy(device, t->arrived);
-    device->ops->event_destroy(device, t->arrived_before);
     device->ops->stream_destroy(device, t->stream);
-    device->ops->release(device, MEMORY_DEVICE, t->out.pack.buffer);
-    device->ops->release(device, MEMORY_DEVICE, t->in.pack.buffer);
+    device->ops->release(device, MEMORY_DEVICE, t->out.pack.buffers[0]);
+    device->ops->release(device, MEMORY_DEVICE, t->in.pack.buffers[0]);
     route_free(&t->out);
     route_free(&t->in);
     free(t);
@@ -76,9 +74,6 @@ static void nccl_begin(void *state, const struct round *round)
 {
     struct nccl_state *t = state;
     struct device *device = t->device;
-    struct event *spare = t->arrived_before;
-    t->arrived_before = t->arrived;
-    t->arrived = spare;
     t->round = round;
     round_pack(device, round, &t->out.pack);
     device_follow(device, t->stream, round->stream, t->packed);
@@ -88,16 +83,11 @@ static void nccl_begin(void *state, const struct round *round)
     device->ops->event_record(device, t->arrived, t->stream);
 }
 
-/* The host stays within one exchange of the card, and so learns here of a network that has failed.
- */
-static bool nccl_progress(void *state)
+static void nccl_watch(void *state)
 {
     struct nccl_state *t = state;
-    if (t->device->ops->event_done(t->device, t->arrived_before))
-        return true;
     if (t->device->ops->nccl->watch)
         t->device->ops->nccl->watch(t->device);
-    return false;
 }
 
 static void nccl_end(void *state)
@@ -113,8 +103,8 @@ static const struct transport nccl_transport = {
     .create = nccl_create,
     .destroy = nccl_destroy,
     .begin = nccl_begin,
-    .progress = nccl_progress,
     .end = nccl_end,
+    .watch = nccl_watch,
 };
 
 static bool nccl_check(const struct halo_site *site, struct error *error)

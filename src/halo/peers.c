@@ -1,6 +1,11 @@
 #include "halo/peers.h"
 
+#include "system/system.h"
+
+#include <unistd.h>
+
 #define TAG DIRECTIONS
+#define SECONDS_BETWEEN_LOOKS 1.0
 
 int peers_index(const struct peers *peers, int rank)
 {
@@ -38,12 +43,19 @@ static void swap(struct peers *peers, const void *data, int bytes)
 
 void peers_swap_offers(struct peers *peers, const struct route *out, struct memory_handle handle)
 {
-    struct offer own = {.handle = handle, .set_bytes = out->bytes};
+    struct offer own = {.handle = handle,
+                        .set_bytes = out->bytes,
+                        .process = getpid(),
+                        .birth = process_birth(getpid())};
     for (int b = 0; b < out->pack.box_count; b++)
         own.face_start[out->faces[b].tag] = out->faces[b].first;
     for (int k = 0; k < peers->count; k++)
         peers->offers[k] = own;
     swap(peers, &own, sizeof own);
+    for (struct offer *offer = peers->offers; offer < peers->offers + peers->count; offer++)
+        if (process_birth(offer->process) != offer->birth)
+            offer->birth = 0;
+    peers->looked = clock_seconds();
 }
 
 void peers_meet(struct peers *peers)
@@ -51,9 +63,16 @@ void peers_meet(struct peers *peers)
     swap(peers, NULL, 0);
 }
 
-void peers_idle(const struct peers *peers)
+void peers_watch(struct peers *peers)
 {
     int found = 0;
     if (peers->communicator != MPI_COMM_NULL)
         MPI_CHECK(MPI_Iprobe(MPI_ANY_SOURCE, TAG, peers->communicator, &found, MPI_STATUS_IGNORE));
+    if (clock_seconds() < peers->looked + SECONDS_BETWEEN_LOOKS)
+        return;
+    for (int k = 0; k < peers->count; k++)
+        if (peers->offers[k].birth &&
+            process_birth(peers->offers[k].process) != peers->offers[k].birth)
+            fail("rank %d has died, and will send no more halos", peers->ranks[k]);
+    peers->looked = clock_seconds();
 }

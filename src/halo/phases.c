@@ -6,7 +6,7 @@ const char *const phase_names[PHASES] = {"pack",   "to_host", "mpi_wait", "to_de
                                          "unpack", "rim",     "interior"};
 
 struct lap {
-    enum phase phase;
+    unsigned phases; /* a bit for each */
     struct event *begin, *end;
 };
 
@@ -20,7 +20,7 @@ void phase_begin(struct phase_clock *clock, enum phase phase, struct stream *str
         clock->laps[clock->used].begin = device->ops->timer_create(device);
         clock->laps[clock->used].end = device->ops->timer_create(device);
     }
-    clock->laps[clock->used].phase = phase;
+    clock->laps[clock->used].phases = 1U << phase;
     device->ops->event_record(device, clock->laps[clock->used].begin, stream);
 }
 
@@ -30,14 +30,21 @@ void phase_end(struct phase_clock *clock, struct stream *stream)
         clock->device->ops->event_record(clock->device, clock->laps[clock->used++].end, stream);
 }
 
+void phase_also(struct phase_clock *clock, enum phase phase)
+{
+    if (clock)
+        clock->laps[clock->used - 1].phases |= 1U << phase;
+}
+
 void phase_clock_read(struct phase_clock *clock, double seconds[PHASES])
 {
     for (int phase = 0; phase < PHASES; phase++)
         seconds[phase] = phase == PHASE_MPI_WAIT ? clock->host_seconds : 0.0;
     for (int k = 0; k < clock->used; k++) {
         const struct lap lap = clock->laps[k];
-        seconds[lap.phase] +=
-            clock->device->ops->seconds_between(clock->device, lap.begin, lap.end);
+        const double taken = clock->device->ops->seconds_between(clock->device, lap.begin, lap.end);
+        for (int phase = 0; phase < PHASES; phase++)
+            seconds[phase] += lap.phases >> phase & 1 ? taken : 0.0;
     }
     clock->used = 0;
     clock->host_seconds = 0.0;

@@ -7,7 +7,7 @@
 enum phase {
     PHASE_PACK,
     PHASE_TO_HOST,
-    PHASE_MPI_WAIT, /* by the host's clock */
+    PHASE_MPI_WAIT, /* by the host's clock, but for a stream's wait for its peers */
     PHASE_TO_DEVICE,
     PHASE_UNPACK,
     PHASE_RIM,
@@ -27,6 +27,8 @@ struct phase_clock {
 /* Around what is queued on one stream. They do not nest. */
 void phase_begin(struct phase_clock *clock, enum phase phase, struct stream *stream);
 void phase_end(struct phase_clock *clock, struct stream *stream);
+/* What has just ended did the work of that phase too. */
+void phase_also(struct phase_clock *clock, enum phase phase);
 
 /* Once the device is idle: the sum for each phase since the last reading. */
 void phase_clock_read(struct phase_clock *clock, double seconds[PHASES]);

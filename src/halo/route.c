@@ -57,6 +57,12 @@ struct route route_plan(const struct halo_shape *shape, int64_t piece_bytes, boo
     return route;
 }
 
+void route_use_buffer(struct route *route, char *buffer)
+{
+    for (int b = 0; b < route->pack.box_count; b++)
+        route->pack.buffers[b] = buffer + route->faces[b].first;
+}
+
 void route_free(struct route *route)
 {
     free(route->messages);

@@ -18,7 +18,7 @@ struct batch {
 
 /* Owns its two lists. */
 struct route {
-    struct pack pack;                 /* without its fields and its buffer */
+    struct pack pack;                 /* without its fields and its buffers */
     struct message faces[DIRECTIONS]; /* each of its boxes, for all fields and levels */
     int64_t bytes;
     int message_count, batch_count;
@@ -28,6 +28,8 @@ struct route {
 
 /* No batch is larger than piece_bytes, unless that is 0: then there is only one. */
 struct route route_plan(const struct halo_shape *shape, int64_t piece_bytes, bool receiving);
+/* Packs into that buffer from now on, or unpacks from it. */
+void route_use_buffer(struct route *route, char *buffer);
 void route_free(struct route *route);
 
 #endif

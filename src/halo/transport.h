@@ -39,9 +39,11 @@ struct transport {
     void (*destroy)(void *state);
 
     void (*begin)(void *state, const struct round *); /* the round lasts until the next */
-    /* Both are NULL if `begin` queues all the work. */
-    bool (*progress)(void *state);
-    void (*end)(void *state); /* once all progress is true */
+    bool (*progress)(void *state); /* NULL if the host has nothing to do but queue work */
+    void (*end)(void *state);      /* once all progress is true; may be NULL */
+    /* For a transport whose queued work waits for other ranks: what the host does while it waits
+     * for that work. Else NULL. */
+    void (*watch)(void *state);
 };
 
 extern const struct transport mpi_transport;

@@ -36,7 +36,7 @@ static struct blocking tiles_blocking(const struct integrator_setup *setup, enum
     /* The blocking is chosen from rank 0's tile, so that all ranks agree. */
     const struct box tile = tile_of(setup->problem->grid, setup->tile.layout, 0).cells;
     const int64_t side = min64(box_width(tile), box_height(tile));
-    const int steps = device_sweep_shape(device, kind.form, kind.forced).steps;
+    const int steps = device_sweep_shape(device, kind.form, kind.forced, tile).steps;
     if (setup->how.reference)
         return (struct blocking){1, 1};
     /* On a GPU an exchange has a fixed cost, which only a large tile hides within two passes. */
@@ -74,6 +74,7 @@ static bool tiles_assemble(struct integrator *integrator, const struct assembly 
                            struct error *error)
 {
     const struct integrator_setup *setup = &integrator->setup;
+    tile_stepper_forget_graphs(tiles_of(integrator)->stepper);
     if (!assemble_operator(job, setup->validation, setup->dt, &tiles_of(integrator)->op, error))
         return false;
     if (integrator->row_gain) {
@@ -93,6 +94,11 @@ static double tiles_timed_steps(struct integrator *integrator, int64_t steps, en
                                 struct phase_clock *clock)
 {
     return tile_stepper_advance(tiles_of(integrator)->stepper, steps, parts, clock);
+}
+
+static void tiles_prepare(struct integrator *integrator, enum step_parts parts)
+{
+    tile_stepper_prepare(tiles_of(integrator)->stepper, parts);
 }
 
 static bool tiles_advance(struct integrator *integrator, int64_t from_step, int64_t steps,
@@ -119,6 +125,7 @@ static const struct integrator_ops tile_ops = {
     .state = tiles_state,
     .advance = tiles_advance,
     .change = tiles_change,
+    .prepare = tiles_prepare,
     .timed_steps = tiles_timed_steps,
 };
 

@@ -92,6 +92,7 @@ struct integrator_ops {
     const struct array *(*state)(const struct integrator *);
     bool (*advance)(struct integrator *, int64_t from_step, int64_t steps, struct error *);
     void (*change)(struct integrator *, struct stepping how);
+    void (*prepare)(struct integrator *, enum step_parts); /* may be NULL */
     double (*timed_steps)(struct integrator *, int64_t steps, enum step_parts,
                           struct phase_clock *);
     const struct array *(*observe)(struct integrator *, enum observable, double seconds,
@@ -150,6 +151,13 @@ static inline bool integrator_advance(struct integrator *integrator, int64_t fro
 static inline void integrator_change(struct integrator *integrator, struct stepping how)
 {
     integrator->scheme->ops->change(integrator, how);
+}
+
+/* Does what the next timed steps would have to do only once. It may take a few steps itself. */
+static inline void integrator_prepare(struct integrator *integrator, enum step_parts parts)
+{
+    if (integrator->scheme->ops->prepare)
+        integrator->scheme->ops->prepare(integrator, parts);
 }
 
 /* Steps for a measurement, which are added to no sum. Unless both parts are taken, the state means

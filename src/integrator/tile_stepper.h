@@ -19,6 +19,12 @@ void tile_stepper_change(struct tile_stepper *stepper, struct stepping how);
 /* The current state; another array after each tile_stepper_advance. */
 const struct array *tile_stepper_state(const struct tile_stepper *stepper);
 
+/* For when the operator's stencil has changed. */
+void tile_stepper_forget_graphs(struct tile_stepper *stepper);
+
+/* Collective. As integrator_prepare. */
+void tile_stepper_prepare(struct tile_stepper *stepper, enum step_parts parts);
+
 /* Collective. As integrator_timed_steps. No message is in flight on return. */
 double tile_stepper_advance(struct tile_stepper *stepper, int64_t steps, enum step_parts parts,
                             struct phase_clock *clock);

@@ -30,13 +30,20 @@ static double take_steps(void *integrator, int64_t steps, enum step_parts parts,
     return integrator_timed_steps(integrator, steps, parts, clock);
 }
 
+static void prepare_steps(void *integrator, enum step_parts parts)
+{
+    integrator_prepare(integrator, parts);
+}
+
 struct timed_work integrator_work(struct integrator *integrator)
 {
-    return (struct timed_work){integrator->device->context, take_steps, integrator};
+    return (struct timed_work){integrator->device->context, take_steps, integrator, prepare_steps};
 }
 
 double time_steps(struct timed_work work, int64_t steps, enum step_parts parts)
 {
+    if (work.prepare)
+        work.prepare(work.owner, parts);
     ranks_barrier(work.context);
     const double began = clock_seconds();
     (void)work.take(work.owner, steps, parts, NULL);

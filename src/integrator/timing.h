@@ -13,11 +13,12 @@ struct spread {
 /* Sorts the values. */
 struct spread spread_of(double *values, int64_t count);
 
-/* `take` does what integrator_timed_steps does, on `owner`. */
+/* The calls do what integrator_timed_steps and integrator_prepare do, on `owner`. */
 struct timed_work {
     const struct context *context;
     double (*take)(void *owner, int64_t steps, enum step_parts, struct phase_clock *);
     void *owner;
+    void (*prepare)(void *owner, enum step_parts); /* may be NULL */
 };
 
 struct timed_work integrator_work(struct integrator *integrator);

@@ -1,5 +1,6 @@
 #include "system/system.h"
 
+#include "core/text.h"
 #include "system/control_group.h"
 
 #include <limits.h>
@@ -19,6 +20,23 @@ double clock_seconds(void)
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &now); /* cannot fail for this clock */
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+unsigned long long process_birth(int process)
+{
+    FILE *file = fopen(label_format("/proc/%d/stat", process).chars, "r");
+    if (!file)
+        return 0;
+    char line[1024];
+    /* The state follows the command's name, which may hold anything, and the birth 19 fields later.
+     */
+    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    (void)fclose(file);
+    if (!field || strncmp(field, ") Z", 3) == 0)
+        return 0;
+    for (int k = 0; field && k < 20; k++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
 }
 
 double system_file_number(const char *path, const char *label)

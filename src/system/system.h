@@ -9,6 +9,9 @@ double clock_seconds(void);
  * NaN if there is none. */
 double system_file_number(const char *path, const char *label);
 
+/* When a process began, in ticks since the boot. 0 if it has ended, or cannot be seen from here. */
+unsigned long long process_birth(int process);
+
 /* Waits, for at most `seconds` in all, until whatever standard output and standard error have put
  * into pipes has been read. */
 void output_pipes_drain(double seconds);

@@ -71,11 +71,7 @@ def test_a_mode_has_the_phases_of_its_way(everything):
     for run in everything[1]["runs"][:-2]:
         assert tuple(run["phases"]) == PHASES
         taken = {name for name, phase in run["phases"].items() if phase["min"] > 0}
-        without = {
-            "to_host",
-            "to_device",
-            *["mpi_wait"] * (run["mode"] in ("pinned-shared", "nccl")),
-        }
+        without = {"to_host", "to_device", *["mpi_wait"] * (run["mode"] == "nccl")}
         assert taken == set(PHASES) - without | moves.get(run["mode"], set())
         assert all(
             phase["min"] <= phase["mean"] <= phase["max"] for phase in run["phases"].values()

@@ -80,7 +80,13 @@ def test_a_card_without_concurrent_access_has_the_other_modes(halocline):
 
 
 @pytest.mark.parametrize(
-    ("halo", "call"), [("pinned", 1), ("pinned", 150), ("pinned", 151), ("managed", 150)]
+    ("halo", "call"),
+    [
+        ("pinned", 1),
+        ("pinned", 150),
+        *((halo, 151) for halo in ("pinned", "ipc", "pinned-shared", "nccl")),
+        ("managed", 150),
+    ],
 )
 def test_a_failure_on_one_rank_ends_all(halocline, halo, call):
     path = halocline.write({**Physics().case(60, 40, steps=500), "parallel.depth": 2})

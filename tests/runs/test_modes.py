@@ -92,7 +92,7 @@ WAYS = {
     "managed-advised": unstaged("advised"),
     "cuda-aware": unstaged("device"),
     "ipc": {"allocated_shared", "packed_into_shared", "copied_from_shared", "opened"},
-    "pinned-shared": {"locked", "packed_into_device", "copied_from_registered"},
+    "pinned-shared": {"locked", "packed_into_registered"},
     "nccl": {"packed_into_device", "nccl_groups"},
 }
 FIELDS = {"allocated_device", "copied_from_device"}

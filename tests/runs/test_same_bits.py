@@ -69,6 +69,27 @@ def test_every_form_and_wall(run_alike, on, form, case, layout, depth):
     assert run_alike(case, on, layout, depth=depth).summary["form"] == form
 
 
+def kernel_rows():
+    """A card takes large tiles in strips, and small ones in patches of a size that suits them."""
+    for k, (_, physics) in enumerate(EVERY_FORM):
+        large = physics.case(1733, 1601, steps=27)
+        yield CUDA[0].param(large, (24, 13)[k % 2], name=f"large-{physics.name}")
+        small = physics.case(*((1027, 990), (255, 258), (530, 511))[k % 3], steps=53)
+        yield Target("cuda", "direct").param(small, 48, name=f"small-{physics.name}")
+    for k, (nx, ny) in enumerate(
+        ((2048, 1500), (1101, 1090), (1024, 1024), (810, 777), (512, 500))
+    ):
+        square = {"grid.x": f"0 {nx / 1024}", "grid.y": f"0 {ny / 1024}"}
+        for walls in (Physics().walls, WALLS[k % 4]):
+            case = Physics(walls=walls).case(nx, ny, steps=53) | square
+            yield Target("cuda", "direct").param(case, 48, name=f"square-{nx}-{walls[0]}")
+
+
+@pytest.mark.parametrize(("on", "case", "depth"), list(kernel_rows()))
+def test_every_kernel_of_a_card(run_alike, on, case, depth):
+    run_alike(case, on, "1x1", depth=depth)
+
+
 TORUS = Physics().case(46, 38, steps=23)
 VARIED_TORUS = Physics("plane", "by-cell", masked=True, forcing="by-cell").case(46, 38, steps=23)
 HALO_TRAPS = {

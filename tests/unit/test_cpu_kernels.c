@@ -229,7 +229,7 @@ static void offsets_pass_32_bits(void **state)
         };
         cpu_sweep(&call, NULL);
         double packed = 0.0;
-        cpu_pack(&(struct pack){PACK_DOUBLES(call.to), .pitch = pitch, .buffer = &packed,
+        cpu_pack(&(struct pack){PACK_DOUBLES(call.to), .pitch = pitch, .buffers = {&packed},
                                 .box_count = 1, .boxes = {{8, 9, 4, 5}}, .offsets = {0, 1}});
         assert_true(packed == 0.25);
     }
@@ -243,7 +243,7 @@ static void boxes_are_packed_row_by_row_and_back(void **state)
     double buffer[6] = {0};
     struct pack call = {PACK_DOUBLES(field + 5),
                         .pitch = 4,
-                        .buffer = buffer,
+                        .buffers = {buffer, buffer + 4},
                         .box_count = 2,
                         .boxes = {{1, 3, 0, 2}, {-1, 0, -1, 1}},
                         .offsets = {0, 4, 6}};

@@ -33,7 +33,7 @@ class Source:
         return {
             "device": self.comparison.device,
             "card": ", ".join(sorted(set(self.comparison.cards))),
-            "kernel": f"{first.form} with {counted(first.steps_per_pass, 'step')} a pass",
+            "kernel": f"{first.form}, {'reference' if first.steps_per_pass == 1 else 'tuned'}",
             "setting parallel.overlap": self.comparison.settings.get("parallel.overlap", "on"),
         }
 

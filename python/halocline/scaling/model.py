@@ -63,7 +63,6 @@ def _timed_alone(timing: Timing) -> Run:
 
 class Model:
     def __init__(self, measurements: Measurements) -> None:
-        self.steps_per_pass = measurements.timings[0].steps_per_pass
         self.samples = [
             (timing, tile)
             for timing in measurements.timings
@@ -81,8 +80,10 @@ class Model:
         self.exchange = {mode: self._fit_exchange(mode) for mode in self.modes}
         self.ratios = self._fit_ratios()
 
-    def _passes(self, run: Run) -> int:
-        return sum(count * ceil_div(steps, self.steps_per_pass) for count, steps in run.cycles)
+    def _steps_per_pass(self, tile: Tile) -> int:
+        """That of the nearest size, since a GPU has another kernel for small tiles."""
+        nearest = min(self.samples, key=lambda pair: abs(math.log(pair[1].cells / tile.cells)))
+        return nearest[0].steps_per_pass
 
     def _fit_kernels(self, split: bool) -> dict[int, Curve]:
         """A pass against its cells, for each length of a pass.
@@ -93,25 +94,28 @@ class Model:
         for timing, tile in self.samples:
             if self.overlaps[timing.chosen] == split:
                 run = _timed_alone(timing)
-                cells = tile.cells_per_pass(timing.depth, self.steps_per_pass)
-                seconds = timing.alone.kernels * run.steps / self._passes(run)
-                length = min(timing.depth, self.steps_per_pass)
+                most = timing.steps_per_pass
+                cells = tile.cells_per_pass(timing.depth, most)
+                passes = sum(count * ceil_div(steps, most) for count, steps in run.cycles)
+                seconds = timing.alone.kernels * run.steps / passes
+                length = min(timing.depth, most)
                 points.setdefault(length, []).append((cells, seconds))
         return {length: Curve(found) for length, found in points.items()}
 
     def _pass(self, split: bool, tile: Tile, steps: int) -> float:
         """The mean pass of a cycle. One shorter than any that was measured costs as much."""
-        cells = tile.cells_per_pass(steps, self.steps_per_pass)
+        most = self._steps_per_pass(tile)
+        cells = tile.cells_per_pass(steps, most)
         curves = self.kernels[split]
         by_length = Curve((length, curve(cells)) for length, curve in curves.items())
-        return by_length(max(min(curves), min(steps, self.steps_per_pass)))
+        return by_length(max(min(curves), min(steps, most)))
 
     def _fit_rim(self) -> Curve:
         """A pass against the tile's sides. The least is that of a rim with the card to itself."""
         least: dict[float, float] = {}
         for timing, tile in self.samples:
             if self.overlaps[timing.chosen]:
-                seconds = timing.rim * timing.depth / ceil_div(timing.depth, self.steps_per_pass)
+                seconds = timing.rim * timing.depth / ceil_div(timing.depth, timing.steps_per_pass)
                 sides = tile.width + tile.height
                 least[sides] = min(seconds, least.get(sides, math.inf))
         return Curve(least.items())
@@ -151,7 +155,7 @@ class Model:
 
     def _compute(self, run: Run, tile: Tile, steps: int) -> tuple[float, float]:
         """All the kernels of a cycle, and those that must wait for the exchange."""
-        passes = ceil_div(steps, self.steps_per_pass)
+        passes = ceil_div(steps, self._steps_per_pass(tile))
         split = self.overlaps[run.mode]
         kernels = passes * self._pass(split, tile, steps)
         if not split:

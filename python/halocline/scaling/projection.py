@@ -86,7 +86,8 @@ class Projection:
 def usual_depths(model: Model) -> list[int]:
     """Those measured, and whole passes between them."""
     measured = {timing.depth for timing, _ in model.samples}
-    passes = range(model.steps_per_pass, max(measured), model.steps_per_pass)
+    lengths = {timing.steps_per_pass for timing, _ in model.samples}
+    passes = {depth for length in lengths for depth in range(length, max(measured), length)}
     return sorted(measured | {depth for depth in passes if depth > min(measured)})
 
 

@@ -1,9 +1,10 @@
-/* One time level of a strip. A row goes in, and the row to its south comes out, one step on. */
-#ifndef HALOCLINE_KERNELS_CUDA_STRIP_LEVEL_CUH
-#define HALOCLINE_KERNELS_CUDA_STRIP_LEVEL_CUH
+/* One time level of a warp's rows. A row goes in, and the row to its south comes out, one step on.
+ * DIFFUSION and FORCING hold the coefficients, as the slots of strip_ring.cuh do. */
+#ifndef HALOCLINE_KERNELS_CUDA_TIME_LEVEL_CUH
+#define HALOCLINE_KERNELS_CUDA_TIME_LEVEL_CUH
 
-#include "kernels/cuda/strip_ring.cuh"
-#include "kernels/cuda/strip_walls.cuh"
+#include "kernels/cuda/lane_walls.cuh"
+#include "kernels/cuda/warp_row.cuh"
 
 /* Gives 0 for a shut face of cell v, as its zero conductance would. It moves the face's bit to the
  * top of its byte, and spreads that over a mask. With `?:` instead, the compiler gathers the
@@ -19,16 +20,16 @@ static __device__ __forceinline__ double zero_if_shut(uint32_t faces, int v, dou
 }
 
 template <class DESIGN, bool WALLS>
-struct strip_level {
+struct time_level {
     static constexpr int V = DESIGN::cells;
-    using ring_type = strip_ring<DESIGN>;
-    using walls_type = strip_walls<V>;
+    using walls_type = lane_walls<V>;
 
     double last[V] = {};  /* the row that arrived before this one */
     double start[V] = {}; /* its update, but for the row to its north */
 
-    __device__ __forceinline__ static void add_forcing(typename ring_type::forcing_type &slot,
-                                                       const double (&u)[V], double (&sum)[V])
+    template <class FORCING>
+    __device__ __forceinline__ static void add_forcing(FORCING &slot, const double (&u)[V],
+                                                       double (&sum)[V])
     {
         if constexpr (DESIGN::forced) {
             double source[V], damping[V];
@@ -40,9 +41,9 @@ struct strip_level {
         }
     }
 
+    template <class FORCING>
     __device__ __forceinline__ void advance_uniform(const stencil &s, const walls_type &walls,
-                                                    int row, ring_type &ring, int slot,
-                                                    double (&u)[V])
+                                                    int row, FORCING &forcing, double (&u)[V])
     {
         double west[V], east[V], out[V];
 #pragma unroll
@@ -60,7 +61,7 @@ struct strip_level {
             out[v] = uniform_finish(&s, start[v], u[v]);
             start[v] = uniform_start(&s, u[v], west[v], east[v], last[v]);
         }
-        add_forcing(ring.forcing[slot], u, start);
+        add_forcing(forcing, u, start);
         pass_on(u, out);
     }
 
@@ -108,12 +109,14 @@ struct strip_level {
         }
     }
 
+    template <class DIFFUSION, class FORCING>
     __device__ __forceinline__ void advance_flux(const stencil &s, const walls_type &walls, int row,
-                                                 ring_type &ring, int slot, double (&u)[V])
+                                                 DIFFUSION &diffusion, FORCING &forcing,
+                                                 double (&u)[V])
     {
         double west[V], south[V], gain[V], out[V], flux[V + 1];
         face below[V];
-        const uint32_t open = ring.diffusion[slot].read(west, south, gain);
+        const uint32_t open = diffusion.read(west, south, gain);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             const double neighbour = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
@@ -128,7 +131,7 @@ struct strip_level {
         flux[V] = __shfl_down_sync(ALL_LANES, flux[0], 1);
         if constexpr (WALLS)
             replace_faces(s, walls, row, u, flux, below);
-        add_forcing(ring.forcing[slot], last, out);
+        add_forcing(forcing, last, out);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             out[v] = flux_finish(start[v], below[v], gain[v], out[v]);
@@ -167,15 +170,16 @@ struct strip_level {
         }
     }
 
+    template <class DIFFUSION, class FORCING>
     __device__ __forceinline__ void advance(const stencil &s, const walls_type &walls, int row,
-                                            ring_type &ring, int slot, double (&u)[V])
+                                            DIFFUSION &diffusion, FORCING &forcing, double (&u)[V])
     {
         if constexpr (DESIGN::square)
             advance_square(s, walls, row, u);
         else if constexpr (DESIGN::form == STENCIL_UNIFORM)
-            advance_uniform(s, walls, row, ring, slot, u);
+            advance_uniform(s, walls, row, forcing, u);
         else
-            advance_flux(s, walls, row, ring, slot, u);
+            advance_flux(s, walls, row, diffusion, forcing, u);
     }
 };
 

@@ -1,30 +1,31 @@
-#ifndef HALOCLINE_KERNELS_CUDA_STRIP_WALLS_CUH
-#define HALOCLINE_KERNELS_CUDA_STRIP_WALLS_CUH
+#ifndef HALOCLINE_KERNELS_CUDA_LANE_WALLS_CUH
+#define HALOCLINE_KERNELS_CUDA_LANE_WALLS_CUH
 
 #include "kernels/update.h"
 
-/* The walls as one lane of a strip meets them. Rows count from the strip's first. */
+/* The walls as one lane of a warp meets them. Rows count from the warp's first. */
 template <int CELLS>
-struct strip_walls {
+struct lane_walls {
     const wall_rule *west, *east; /* at the first row; NULL unless this lane is at the wall */
-    int64_t column;               /* the lane's first */
+    int64_t column, first_row;    /* the lane's first */
     int east_cell;                /* which of the lane's cells is at the east wall */
     int south_row, north_row;     /* the first row inside, and the first outside; or none */
 
-    __device__ static int row_in_strip(bool exists, int64_t row)
+    __device__ static int row_in_warp(bool exists, int64_t row)
     {
         return exists && row >= 0 && row < INT32_MAX ? (int)row : INT32_MAX;
     }
 
-    __device__ strip_walls(const stencil &s, int64_t first_column, int64_t first_row)
+    __device__ lane_walls(const stencil &s, int64_t first_column, int64_t first_row)
     {
         column = first_column + CELLS * threadIdx.x;
+        this->first_row = first_row;
         const int64_t to_east = s.nx - 1 - column;
         west = s.wall[WEST] && column == 0 ? s.wall[WEST] + first_row : nullptr;
         east = s.wall[EAST] && to_east >= 0 && to_east < CELLS ? s.wall[EAST] + first_row : nullptr;
         east_cell = east ? (int)to_east : -1;
-        south_row = row_in_strip(s.wall[SOUTH], -first_row);
-        north_row = row_in_strip(s.wall[NORTH], s.ny - first_row);
+        south_row = row_in_warp(s.wall[SOUTH], -first_row);
+        north_row = row_in_warp(s.wall[NORTH], s.ny - first_row);
     }
 
     __device__ bool crossed_by(int row) const

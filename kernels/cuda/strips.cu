@@ -1,0 +1,82 @@
+/* Chooses the strip kernel's design for a stencil, and the height of its strips. */
+#include "kernels/cuda/strip.cuh"
+#include "kernels/cuda/tuned.h"
+
+namespace
+{
+
+/* Calls `use` with the design that was fastest on Hopper cards. Its steps must not
+ * depend on `square`, which is only known after a run is planned. */
+template <class USE>
+auto with_design(stencil_form form, bool forced, bool square, USE use)
+{
+    if (square)
+        return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
+    if (form == STENCIL_UNIFORM)
+        return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
+                      : use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8>{});
+    if (form == STENCIL_ROWS)
+        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8>{})
+                      : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
+    return forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{})
+                  : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});
+}
+
+constexpr int SHORTEST_STRIP = 4;
+
+/* The design that is shortest of arithmetic gains from repeating fewer rows; the others do not. */
+template <class DESIGN>
+constexpr int TALLEST_STRIP =
+    DESIGN::form == STENCIL_UNIFORM && !DESIGN::forced && !DESIGN::square ? 512 : 256;
+
+/* Tall strips repeat fewer rows, but there must be enough of them to fill the card. Strips run in
+ * waves, so take the fewest waves, and the shortest strips that still fit into those. */
+template <class DESIGN>
+strip_plan choose_strips(const sweep &call, int resident)
+{
+    auto count = [&](int rows) { return plan_strips<DESIGN>(call, rows).strips; };
+    const int64_t room = round_up(count(TALLEST_STRIP<DESIGN>), resident);
+    int low = SHORTEST_STRIP, high = TALLEST_STRIP<DESIGN>;
+    while (low < high) {
+        const int middle = (low + high) / 2;
+        if (count(middle) <= room)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return plan_strips<DESIGN>(call, high);
+}
+
+template <class DESIGN>
+cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
+{
+    static int warps_per_sm; /* a process uses one card */
+    if (!warps_per_sm) {
+        if (cudaError_t status = cudaFuncSetAttribute(
+                strip_kernel<DESIGN>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                cudaSharedmemCarveoutMaxShared))
+            return status;
+        if (cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                &warps_per_sm, strip_kernel<DESIGN>, WARP, 0))
+            return status;
+        if (!warps_per_sm)
+            return cudaErrorLaunchOutOfResources;
+    }
+    const strip_plan plan = choose_strips<DESIGN>(call, warps_per_sm * multiprocessors);
+    strip_kernel<DESIGN><<<plan.strips, WARP, 0, stream>>>(call, plan);
+    return cudaGetLastError();
+}
+
+} // namespace
+
+int strips_steps(stencil_form form, bool forced)
+{
+    return with_design(form, forced, false, [](auto design) { return decltype(design)::steps; });
+}
+
+cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream)
+{
+    return with_design(
+        call->stencil.form, call->stencil.forced, call->stencil.square,
+        [&](auto design) { return launch<decltype(design)>(*call, multiprocessors, stream); });
+}

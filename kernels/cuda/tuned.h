@@ -1,0 +1,15 @@
+/* The two time-blocked kernels that tuned.cu chooses between. Private to this folder. */
+#ifndef HALOCLINE_KERNELS_CUDA_TUNED_H
+#define HALOCLINE_KERNELS_CUDA_TUNED_H
+
+#include "kernels/calls.h"
+
+#include <cuda_runtime_api.h>
+
+int strips_steps(stencil_form form, bool forced); /* the most in a pass */
+cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream);
+
+constexpr int NARROWEST_PATCH = 64; /* columns, with its margins */
+cudaError_t patches_sweep(const sweep *call, int multiprocessors, cudaStream_t stream);
+
+#endif

@@ -1,0 +1,41 @@
+/* A cycle is one exchange and the `depth` steps that it allows, in passes of several steps each.
+ * Private to tile_stepper.c. */
+#ifndef HALOCLINE_INTEGRATOR_TILE_CYCLE_H
+#define HALOCLINE_INTEGRATOR_TILE_CYCLE_H
+
+#include "integrator/integrator.h"
+
+struct tile_cycle {
+    /* These are the stepper's. */
+    struct device *device;
+    const struct tile_operator *op;
+    struct tile tile;
+    struct array state[2];
+    int current;
+    struct stream *rim, *interior;
+    struct event *packed;
+    enum step_parts parts; /* these two are those of the advance under way */
+    struct phase_clock *clock;
+
+    /* These last from tile_cycle_open to tile_cycle_close. */
+    struct stepping how;
+    struct sweep_shape shape;
+    struct exchange *exchange;
+    bool sends; /* else there is nothing for an interior to hide */
+    bool wraps; /* the sweeps do, in place of an exchange */
+    int turn;   /* exchanges so far, within their period */
+    int64_t most_passes;
+    struct event **interior_done; /* for each pass */
+    struct event *last_interior;  /* NULL if none was queued since tile_cycle_join */
+};
+
+/* Both are collective. */
+void tile_cycle_open(struct tile_cycle *cycle, struct stepping how);
+void tile_cycle_close(struct tile_cycle *cycle);
+
+/* Of up to `depth` steps. */
+void tile_cycle_queue(struct tile_cycle *cycle, int64_t steps);
+/* Later work on the rim's stream follows all cycles so far. */
+void tile_cycle_join(struct tile_cycle *cycle);
+
+#endif

@@ -1,0 +1,105 @@
+"""Cycles that need no host are ordered by streams and replayed as graphs, with the same bits."""
+
+import os
+import re
+import signal
+import time
+
+import pytest
+from cases import WALLS, Physics
+from harness import BINARY, MPIRUN, NODE_MODES, SCHEDULES, TIMEOUT, Target, card, emulated
+
+SILENT = {"output.every": "never", "checkpoint.every": "never"}
+PLAIN = {"parallel.kernel": "reference", "parallel.depth": 1}
+# Stops for output cut cycles short, so graphs start from either state and after every turn.
+LONG = Physics(forcing="source").case(61, 47, steps=1500) | SILENT | {"output.every": "401 steps"}
+
+
+def counts(run):
+    """Of what ordered the first rank's work on the emulated device."""
+    (line,) = re.findall(r"ordering: rank=0 (.*)", run.reply.stderr)
+    return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
+
+
+@pytest.fixture(scope="module")
+def expected(module_halocline):
+    return module_halocline.run(LONG | PLAIN).checksum
+
+
+def rows():
+    for k, halo in enumerate(("direct", *NODE_MODES, "nccl")):
+        for turn, (ranks, depth) in enumerate(((1, 1), (1, 20), (2, 7), (4, 3))):
+            name = f"{ranks}-ranks-depth-{depth}"
+            if halo != "direct" or ranks == 1:
+                on = card(halo, census=1, schedule=SCHEDULES[(k + turn) % 3])
+                yield on.param(ranks, depth, name=name)
+            if halo in NODE_MODES or ranks == 1:
+                yield Target("cuda", halo).param(ranks, depth, name=name)
+
+
+@pytest.mark.parametrize(("on", "ranks", "depth"), list(rows()))
+def test_replayed_cycles_keep_the_bits(halocline, expected, on, ranks, depth):
+    run = halocline.run({**LONG, "parallel.depth": depth}, on=on, ranks=ranks)
+    assert run.checksum == expected
+    if on.device == "emulated":
+        assert counts(run)["graph_launches"] >= 3
+        assert (counts(run)["flag_waits"] > 0) == (on.halo in NODE_MODES)
+
+
+def test_a_mode_that_calls_mpi_is_not_replayed(halocline, expected):
+    run = halocline.run(LONG, on=card("pinned", census=1), ranks=2)
+    assert (run.checksum, counts(run)["graph_launches"]) == (expected, 0)
+
+
+@pytest.mark.parametrize(
+    "on", [card("ipc", census=1, schedule="random").param(), Target("cuda", "ipc").param()]
+)
+def test_ranks_that_replay_work_beside_ranks_that_cannot(halocline, on):
+    """In a row of four, the first two have all their neighbours on their own node."""
+    case = Physics(walls=WALLS[1]).case(61, 47, steps=400) | SILENT | {"parallel.depth": 2}
+    nodes = Target(on.device, on.halo, {**on.env, "HALOCLINE_RANKS_PER_NODE": "3"})
+    run = halocline.run({**case, "parallel.layout": "4x1"}, on=nodes, ranks=4)
+    assert run.checksum == halocline.run(case | PLAIN).checksum
+    assert on.device == "cuda" or counts(run)["graph_launches"] > 0
+
+
+@pytest.mark.parametrize(
+    ("on", "layout"),
+    [
+        on.param(layout, name=f"{layout}")
+        for k, layout in enumerate(("1x1", "2x1", "2x2"))
+        for on in (emulated("pinned-shared", SCHEDULES[k]), Target("cuda", "pinned-shared"))
+    ],
+)
+def test_large_faces_are_staged_in_batches(halocline, on, layout):
+    case = Physics().case(310 * int(layout[0]), 300 * int(layout[2]), steps=1290) | SILENT
+    ranks = int(layout[0]) * int(layout[2])
+    run = halocline.run(
+        {**case, "parallel.depth": 128, "parallel.layout": layout}, on=on, ranks=ranks
+    )
+    assert run.checksum == halocline.run(case).checksum
+
+
+@pytest.mark.parametrize(("nx", "wraps"), [(61, True), (151, False)])
+def test_only_a_small_tile_wraps_within_its_sweeps(halocline, nx, wraps):
+    case = Physics().case(nx, 47, steps=250) | SILENT
+    run = halocline.run(case, on=card("direct", census=1))
+    assert run.checksum == halocline.run(case | PLAIN).checksum
+    assert (counts(run)["wrapping_sweeps"] > 0) == wraps
+
+
+@pytest.mark.parametrize(
+    "on", [Target(device, halo).param() for device in ("emulated", "cuda") for halo in NODE_MODES]
+)
+def test_a_peer_that_dies_ends_the_others(halocline, on):
+    """A shell outlives the second rank, so the launcher learns nothing of its death."""
+    rank = [BINARY, "compare", halocline.write(LONG), "--device", on.device, "--modes", on.halo]
+    rank += ["--steps", 10**9]
+    shielded = ["sh", "-c", '"$@" & echo $! >pid; wait; exec sleep 600', "sh", *rank]
+    with halocline.started([*MPIRUN, "-n", 1, *rank, ":", "-n", 1, *shielded]) as process:
+        assert any("warming up" in line for line in process.stdout)
+        time.sleep(1)
+        os.kill(int((halocline.folder / "pid").read_text()), signal.SIGKILL)
+        _, stderr = process.communicate(timeout=TIMEOUT)
+    assert process.returncode != 0
+    assert "rank 1 has died" in stderr
