@@ -172,8 +172,8 @@ void tile_cycle_queue(struct tile_cycle *s, int64_t steps)
         exchange_begin_array(s->exchange, &s->state[s->current], s->rim, s->clock);
     if (s->sends) {
         ops->event_record(s->device, s->packed, s->rim);
-        /* The next rim waits for the interior only if it is as deep as the last rim. */
-        if (s->most_passes == 1)
+        /* A rim of a single pass is as deep as the last rim, and so reads the last interior. */
+        if (passes == 1)
             tile_cycle_join(s);
         device_range_begin(s->device, "interior");
         interiors = launch_interiors(s, steps, passes);
