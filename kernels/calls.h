@@ -58,6 +58,21 @@ struct stencil {
 };
 
 #define SWEEP_MAX_BOXES 4
+#define RECURRENCE_MAX_STEPS 16
+
+/* The shares of the stencil's result and of the base in a new value. The rest is that of the value
+ * before the last. */
+struct blend {
+    double stepped, base;
+};
+
+/* Makes each step a term of a three-term recurrence. */
+struct recurrence {
+    const double *base; /* only read; NULL for plain steps */
+    const double *from; /* the values one step before the sweep's `from` */
+    double *to;         /* and before its `to` */
+    struct blend blends[RECURRENCE_MAX_STEPS];
+};
 
 /* Advances the cells in `boxes` by `steps`. They need valid cells `steps` deep around them. */
 struct sweep {
@@ -71,6 +86,13 @@ struct sweep {
     bool wraps_x, wraps_y;
     int box_count;
     struct box boxes[SWEEP_MAX_BOXES];
+    struct recurrence recurrence;
+};
+
+/* What a tuned kernel is compiled for. */
+struct sweep_kind {
+    enum stencil_form form;
+    bool forced, recurs;
 };
 
 /* What the calling thread does while it is held up: in a sweep, about every 100 microseconds. */

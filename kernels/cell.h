@@ -25,7 +25,7 @@ KERNEL_INLINE double forcing_at(const struct stencil *s, int64_t i, int64_t j, d
     return forcing(coefficient_at(s->source, i, j), coefficient_at(s->damping, i, j), u);
 }
 
-KERNEL_INLINE double uniform_cell(const struct stencil *s, int64_t i, int64_t j,
+KERNEL_INLINE double uniform_cell(const struct stencil *s, bool forced, int64_t i, int64_t j,
                                   struct neighbourhood u)
 {
     if (s->wall[WEST] && i == 0)
@@ -40,12 +40,12 @@ KERNEL_INLINE double uniform_cell(const struct stencil *s, int64_t i, int64_t j,
     if (s->square)
         return square_finish(s, u.centre, u.south + u.west, u.north + u.east);
     double start = uniform_start(s, u.centre, u.west, u.east, u.south);
-    if (s->forced)
+    if (forced)
         start += forcing_at(s, i, j, u.centre);
     return uniform_finish(s, start, u.north);
 }
 
-KERNEL_INLINE double flux_cell(const struct stencil *s, int64_t i, int64_t j,
+KERNEL_INLINE double flux_cell(const struct stencil *s, bool forced, int64_t i, int64_t j,
                                struct neighbourhood u)
 {
     struct face west = face_between(conductance_at(s, WEST_FACE_OPEN, i, j), u.west, u.centre);
@@ -62,17 +62,38 @@ KERNEL_INLINE double flux_cell(const struct stencil *s, int64_t i, int64_t j,
     if (s->wall[NORTH] && j == s->ny - 1)
         north = face_at_wall(NORTH, s->wall[NORTH][i], u.centre);
 
-    double base = s->forced ? u.centre + forcing_at(s, i, j, u.centre) : u.centre;
+    double base = forced ? u.centre + forcing_at(s, i, j, u.centre) : u.centre;
     return flux_finish(flux_start(face_flux(west), face_flux(east), south), north,
                        coefficient_at(s->gain, i, j), base);
 }
 
-/* The three pointers address column i of rows j - 1, j and j + 1. */
-KERNEL_INLINE double update_cell(const struct stencil *s, int64_t i, int64_t j, const double *south,
-                                 const double *centre, const double *north)
+KERNEL_INLINE double update_cell(const struct stencil *s, bool forced, int64_t i, int64_t j,
+                                 struct neighbourhood u)
 {
-    struct neighbourhood u = {centre[0], centre[-1], centre[1], south[0], north[0]};
-    return s->form == STENCIL_UNIFORM ? uniform_cell(s, i, j, u) : flux_cell(s, i, j, u);
+    return s->form == STENCIL_UNIFORM ? uniform_cell(s, forced, i, j, u)
+                                      : flux_cell(s, forced, i, j, u);
+}
+
+KERNEL_INLINE double recur_cell(const struct stencil *s, int64_t i, int64_t j,
+                                struct neighbourhood u, struct blend blend, double before,
+                                double base)
+{
+    const double rise = update_cell(s, false, i, j, u) - before;
+    return blended(blend, s->forced ? rise + forcing_at(s, i, j, u.centre) : rise, before, base);
+}
+
+/* `s` is the call's stencil, or a copy of which the compiler knows more. */
+KERNEL_INLINE void sweep_cell(const struct sweep *call, const struct stencil *s, bool recurs,
+                              int64_t i, int64_t j)
+{
+    const struct recurrence *r = &call->recurrence;
+    const int64_t at = j * s->pitch + i;
+    const double *u = call->from + at;
+    const struct neighbourhood around = {u[0], u[-1], u[1], u[-s->pitch], u[s->pitch]};
+    call->to[at] = recurs ? recur_cell(s, i, j, around, r->blends[0], r->from[at], r->base[at])
+                          : update_cell(s, s->forced, i, j, around);
+    if (recurs)
+        r->to[at] = around.centre;
 }
 
 #endif

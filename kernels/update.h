@@ -67,6 +67,14 @@ KERNEL_INLINE double square_finish(const struct stencil *s, double u, double sou
     return square_end(s, square_start(s, u, south_west), north_east);
 }
 
+/* A recurrence's new value. It is in differences, so that the shares sum to 1 however they were
+ * rounded. `rise` is the unforced step's result less `before`, and then the forcing: added to the
+ * state itself, that would round the same way in every sweep, and heat would drift. */
+KERNEL_INLINE double blended(struct blend blend, double rise, double before, double base)
+{
+    return fma(blend.stepped, rise, fma(blend.base, base - before, before));
+}
+
 /* A face carries conductance * rise from the cell east or north of it to the other cell. */
 struct face {
     double conductance, rise;

@@ -8,10 +8,9 @@
 FOR_EACH_CPU static void reference_row(const struct sweep *call, int64_t x0, int64_t x1, int64_t j)
 {
     const struct stencil s = call->stencil;
-    for (int64_t i = x0; i < x1; i++) {
-        const double *u = call->from + j * s.pitch + i;
-        call->to[j * s.pitch + i] = update_cell(&s, i, j, u - s.pitch, u, u + s.pitch);
-    }
+    const bool recurs = call->recurrence.base;
+    for (int64_t i = x0; i < x1; i++)
+        sweep_cell(call, &s, recurs, i, j);
 }
 
 void cpu_sweep_reference(const struct sweep *call, const struct poll *poll)

@@ -17,7 +17,17 @@
 #define STATE_ROWS (2 * CPU_PASS_STEPS + BLOCK_ROWS)
 #define PLANE_ROWS (CPU_PASS_STEPS + BLOCK_ROWS)
 
-enum plane { PLANE_WEST, PLANE_SOUTH, PLANE_GAIN, PLANE_SOURCE, PLANE_DAMPING, PLANES };
+/* PLANE_BEFORE is the only one that steps write: it follows the state, one step behind. */
+enum plane {
+    PLANE_WEST,
+    PLANE_SOUTH,
+    PLANE_GAIN,
+    PLANE_SOURCE,
+    PLANE_DAMPING,
+    PLANE_BASE,
+    PLANE_BEFORE,
+    PLANES
+};
 
 /* The extra line holds a vector beyond the last, and spreads the rows over the cache's sets. */
 struct window_row {

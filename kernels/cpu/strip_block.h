@@ -13,6 +13,7 @@ struct block {
     lanes *const *u;
     struct window_row *const *planes; /* planes[r] goes with u[r + 1] */
     int64_t length;
+    const struct blend *blend;              /* NULL for a plain step */
     const double *coming[BLOCK_PREFETCHES]; /* rows of the tile to fetch meanwhile */
 };
 
@@ -23,10 +24,15 @@ struct cursor {
     const double *coming[BLOCK_PREFETCHES];
     int64_t length;
     lanes centre[BLOCK_ROWS + 2], west[BLOCK_ROWS + 2];
+    bool recurs;
+    lanes stepped_share, base_share;
 };
 
-LANES_INLINE void start_cursor(struct cursor *c, const struct block *block)
+LANES_INLINE void start_cursor(struct cursor *c, const struct block *block, bool recurs)
 {
+    c->recurs = recurs;
+    c->stepped_share = broadcast(recurs ? block->blend->stepped : 0.0);
+    c->base_share = broadcast(recurs ? block->blend->base : 0.0);
     c->length = block->length;
     UNROLLED
     for (int r = 0; r < BLOCK_ROWS + 2; r++) {
@@ -72,11 +78,26 @@ LANES_INLINE lanes forcing_of(const struct cursor *c, int r, int64_t k, lanes u)
     return fused(-plane_at(c, PLANE_DAMPING, r, k), u, plane_at(c, PLANE_SOURCE, r, k));
 }
 
-LANES_APART void step_square(const struct stencil *s, const struct block *block)
+/* Ends the step of the cells u[r][k], which are still the cursor's centre. */
+LANES_INLINE void put(const struct cursor *c, int r, int64_t k, lanes stepped, bool forced)
+{
+    if (c->recurs) {
+        const lanes before = plane_at(c, PLANE_BEFORE, r, k);
+        const lanes rest = fused(c->base_share, plane_at(c, PLANE_BASE, r, k) - before, before);
+        lanes rise = stepped - before;
+        if (forced)
+            rise += forcing_of(c, r, k, c->centre[r]);
+        stepped = fused(c->stepped_share, rise, rest);
+        vectors_of(&c->planes[r - 1][PLANE_BEFORE])[k] = c->centre[r];
+    }
+    c->u[r - 1][k] = stepped;
+}
+
+LANES_INLINE void step_square(const struct stencil *s, const struct block *block, bool recurs)
 {
     const lanes weight = broadcast(s->weight_x), weight_centre = broadcast(s->weight_centre);
     struct cursor c;
-    start_cursor(&c, block);
+    start_cursor(&c, block, recurs);
     lanes south_west[BLOCK_ROWS + 2];
     UNROLLED
     for (int r = 1; r <= BLOCK_ROWS; r++)
@@ -90,7 +111,7 @@ LANES_APART void step_square(const struct stencil *s, const struct block *block)
             const lanes east = c.u[r][k + 1];
             const lanes north_east = north_of(&c, r, k) + east;
             const lanes start = fused(weight, south_west[r], weight_centre * c.centre[r]);
-            c.u[r - 1][k] = fused(weight, north_east, start);
+            put(&c, r, k, fused(weight, north_east, start), false);
             south_west[r] = shared;
             shared = north_east;
             c.centre[r] = east;
@@ -98,12 +119,13 @@ LANES_APART void step_square(const struct stencil *s, const struct block *block)
     }
 }
 
-LANES_INLINE void step_uniform(const struct stencil *s, const struct block *block, bool forced)
+LANES_INLINE void step_uniform(const struct stencil *s, const struct block *block, bool forced,
+                               bool recurs)
 {
     const lanes weight_x = broadcast(s->weight_x), weight_y = broadcast(s->weight_y);
     const lanes weight_centre = broadcast(s->weight_centre);
     struct cursor c;
-    start_cursor(&c, block);
+    start_cursor(&c, block, recurs);
 #pragma GCC unroll 2
     for (int64_t k = 0; k < c.length; k++) {
         prefetch(&c, k);
@@ -114,19 +136,19 @@ LANES_INLINE void step_uniform(const struct stencil *s, const struct block *bloc
             const lanes north = north_of(&c, r, k);
             lanes start =
                 fused(weight_centre, u, fused(weight_x, c.west[r] + east, weight_y * south));
-            if (forced)
+            if (forced && !recurs)
                 start += forcing_of(&c, r, k, u);
-            c.u[r - 1][k] = fused(weight_y, north, start);
+            put(&c, r, k, fused(weight_y, north, start), forced);
             south = c.west[r] = u;
             c.centre[r] = east;
         }
     }
 }
 
-LANES_INLINE void step_fluxes(const struct block *block, bool forced)
+LANES_INLINE void step_fluxes(const struct block *block, bool forced, bool recurs)
 {
     struct cursor c;
-    start_cursor(&c, block);
+    start_cursor(&c, block, recurs);
     lanes west_flux[BLOCK_ROWS + 2];
     UNROLLED
     for (int r = 1; r <= BLOCK_ROWS; r++)
@@ -144,29 +166,51 @@ LANES_INLINE void step_fluxes(const struct block *block, bool forced)
             conductance = plane_at(&c, PLANE_SOUTH, r + 1, k);
             rise = north_of(&c, r, k) - u;
             lanes base = u;
-            if (forced)
+            if (forced && !recurs)
                 base += forcing_of(&c, r, k, u);
-            c.u[r - 1][k] =
-                fused(plane_at(&c, PLANE_GAIN, r, k), fused(conductance, rise, start), base);
+            put(&c, r, k,
+                fused(plane_at(&c, PLANE_GAIN, r, k), fused(conductance, rise, start), base),
+                forced);
             west_flux[r] = east_flux;
             c.centre[r] = east;
         }
     }
 }
 
-/* `forced` is a constant at each call, so each loop is compiled twice. */
-LANES_APART void step_block(const struct stencil *s, const struct block *block)
+/* The flags are constants at each call, so each loop is compiled for each of their values. */
+LANES_INLINE void step_any(const struct stencil *s, const struct block *block, bool recurs)
 {
     if (s->form != STENCIL_UNIFORM && s->forced)
-        step_fluxes(block, true);
+        step_fluxes(block, true, recurs);
     else if (s->form != STENCIL_UNIFORM)
-        step_fluxes(block, false);
-    else if (s->square)
-        step_square(s, block);
+        step_fluxes(block, false, recurs);
     else if (s->forced)
-        step_uniform(s, block, true);
+        step_uniform(s, block, true, recurs);
     else
-        step_uniform(s, block, false);
+        step_uniform(s, block, false, recurs);
+}
+
+LANES_APART void step_plain_square(const struct stencil *s, const struct block *block)
+{
+    step_square(s, block, false);
+}
+
+LANES_APART void step_recurring(const struct stencil *s, const struct block *block)
+{
+    if (s->square)
+        step_square(s, block, true);
+    else
+        step_any(s, block, true);
+}
+
+LANES_APART void step_block(const struct stencil *s, const struct block *block)
+{
+    if (block->blend)
+        step_recurring(s, block);
+    else if (s->square)
+        step_plain_square(s, block);
+    else
+        step_any(s, block, false);
 }
 
 #endif

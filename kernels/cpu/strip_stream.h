@@ -9,7 +9,7 @@
 
 #include "kernels/cpu/strip_block.h"
 
-#define COMING_ROWS ((PLANES + 2) * BLOCK_ROWS)
+#define COMING_ROWS ((PLANES + 3) * BLOCK_ROWS)
 
 struct cpu_strip {
     const struct sweep *call;
@@ -75,16 +75,21 @@ LANES_INLINE void start_strip(struct cpu_strip *strip, struct strip_memory *memo
         strip->planes[r] = strip->planes[r + plane_rows] = memory->coefficients[r];
 }
 
-/* The new value of cell (i, j), which lies in u[1]. */
-LANES_INLINE double careful_cell(const struct cpu_strip *strip, lanes *const *u, int64_t i,
-                                 int64_t j)
+/* The new value of cell (i, j), which lies in the block's row r. */
+LANES_INLINE double careful_cell(const struct cpu_strip *strip, const struct block *block,
+                                 int64_t r, int64_t i, int64_t j)
 {
+    lanes *const *u = block->u + r;
     const struct stencil *s = &strip->call->stencil;
     const int16_t *place = &strip->places[1 + i - strip->window.x0];
     const double *south = (double *)u[0], *row = (double *)u[1], *north = (double *)u[2];
     const struct neighbourhood around = {row[*place], row[place[-1]], row[place[1]], south[*place],
                                          north[*place]};
-    return s->form == STENCIL_UNIFORM ? uniform_cell(s, i, j, around) : flux_cell(s, i, j, around);
+    const struct window_row *planes = block->planes[r];
+    return block->blend
+               ? recur_cell(s, i, j, around, *block->blend, planes[PLANE_BEFORE].cells[*place],
+                            planes[PLANE_BASE].cells[*place])
+               : update_cell(s, s->forced, i, j, around);
 }
 
 /* Works out the cells at walls beforehand, and puts them over the block's blind results. `cells`
@@ -104,7 +109,7 @@ LANES_APART void step_at_wall(const struct cpu_strip *strip, const struct block 
         int64_t i = whole || (s->wall[WEST] && cells.x0 == 0) ? cells.x0 : east;
         for (; i < cells.x1; i = whole ? i + 1 : max64(i + 1, east)) {
             mended[count].place = (double *)u[0] + strip->places[1 + i - strip->window.x0];
-            mended[count++].value = careful_cell(strip, u, i, j);
+            mended[count++].value = careful_cell(strip, block, j - j0, i, j);
         }
     }
     step_block(s, block);
@@ -118,16 +123,26 @@ LANES_INLINE void expect(struct cpu_strip *strip, struct coefficient c, int64_t 
         strip->coming[strip->coming_count++] = c.origin + j * c.pitch + strip->window.x0;
 }
 
+LANES_INLINE void expect_state(struct cpu_strip *strip, const double *state, int64_t j)
+{
+    if (state)
+        expect(strip, (struct coefficient){state, strip->call->stencil.pitch, 1}, j);
+}
+
 LANES_INLINE void list_coming_rows(struct cpu_strip *strip, int64_t front)
 {
     const struct sweep *call = strip->call;
     const struct stencil *s = &call->stencil;
     strip->coming_count = 0;
     for (int64_t j = front - call->steps; j < front - call->steps + BLOCK_ROWS; j++)
-        if (has_row(strip->box, j))
-            expect(strip, (struct coefficient){call->to, s->pitch, 1}, j);
+        if (has_row(strip->box, j)) {
+            expect_state(strip, call->to, j);
+            expect_state(strip, call->recurrence.to, j);
+        }
     for (int64_t j = front + BLOCK_ROWS; j < min64(front + 2 * BLOCK_ROWS, strip->read.y1); j++) {
-        expect(strip, (struct coefficient){call->from, s->pitch, 1}, j);
+        expect_state(strip, call->from, j);
+        expect_state(strip, call->recurrence.from, j);
+        expect_state(strip, call->recurrence.base, j);
         if (s->form == STENCIL_CELLS) {
             expect(strip, s->west, j);
             expect(strip, s->south, j);
@@ -146,8 +161,14 @@ LANES_INLINE void advance_front(struct cpu_strip *strip, int64_t front, lanes *c
 {
     const struct sweep *call = strip->call;
     const struct stencil *s = &call->stencil;
+    const struct recurrence *recurrence = &call->recurrence;
     for (int r = 0; r < BLOCK_ROWS && front + r < strip->read.y1; r++) {
-        load_row(u[r], strip->window, call->from + (front + r) * s->pitch);
+        const int64_t start = (front + r) * s->pitch;
+        load_row(u[r], strip->window, call->from + start);
+        if (recurrence->base) {
+            load_row(vectors_of(&planes[r][PLANE_BASE]), strip->window, recurrence->base + start);
+            load_row(vectors_of(&planes[r][PLANE_BEFORE]), strip->window, recurrence->from + start);
+        }
         load_coefficients(planes[r], strip->window, s, front + r);
     }
     list_coming_rows(strip, front);
@@ -158,7 +179,11 @@ LANES_INLINE void advance_front(struct cpu_strip *strip, int64_t front, lanes *c
         cells.y1 = min64(cells.y1, front - t + BLOCK_ROWS);
         if (box_is_empty(cells))
             continue;
-        struct block block = {u - 2 * t, planes - t, strip->window.length, {NULL}};
+        struct block block = {u - 2 * t,
+                              planes - t,
+                              strip->window.length,
+                              recurrence->base ? &recurrence->blends[t - 1] : NULL,
+                              {NULL}};
         for (int p = 0; p < BLOCK_PREFETCHES; p++) {
             const int k = t - 1 + p * call->steps;
             block.coming[p] = k < strip->coming_count ? strip->coming[k] : (double *)block.u[1];
@@ -171,9 +196,13 @@ LANES_INLINE void advance_front(struct cpu_strip *strip, int64_t front, lanes *c
 
     for (int r = 0; r < BLOCK_ROWS; r++) {
         const int64_t j = front - call->steps + r;
-        if (has_row(strip->box, j))
-            store_row(call->to + j * s->pitch, strip->box.x0, strip->box.x1, u[r - 2 * call->steps],
-                      strip->window);
+        if (!has_row(strip->box, j))
+            continue;
+        store_row(call->to + j * s->pitch, strip->box.x0, strip->box.x1, u[r - 2 * call->steps],
+                  strip->window);
+        if (recurrence->base)
+            store_row(recurrence->to + j * s->pitch, strip->box.x0, strip->box.x1,
+                      vectors_of(&planes[r - call->steps][PLANE_BEFORE]), strip->window);
     }
 }
 

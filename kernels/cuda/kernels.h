@@ -14,7 +14,7 @@ extern "C" {
 /* Fails if this build has no code for the current card. */
 cudaError_t cuda_kernels_load(void);
 
-struct sweep_shape cuda_sweep_shape(enum stencil_form form, bool forced, struct box tile);
+struct sweep_shape cuda_sweep_shape(struct sweep_kind sweep, struct box tile);
 cudaError_t cuda_sweep_reference(const struct sweep *call, cudaStream_t stream);
 cudaError_t cuda_sweep_tuned(const struct sweep *call, int multiprocessors, cudaStream_t stream);
 cudaError_t cuda_rows(const struct rows *call, cudaStream_t stream);

@@ -8,13 +8,12 @@
 #include "kernels/cuda/strip_plan.cuh"
 
 #include <cuda_runtime.h>
-#include <type_traits>
 
 /* Each lane holds CELLS adjacent columns of ROWS rows. A block has up to WARPS warps. */
-template <stencil_form FORM, bool FORCED, bool SQUARE, int CELLS, int ROWS, int WARPS>
+template <stencil_form FORM, bool FORCED, bool SQUARE, bool RECURS, int CELLS, int ROWS, int WARPS>
 struct patch_design {
     static constexpr stencil_form form = FORM;
-    static constexpr bool forced = FORCED, square = SQUARE;
+    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
     static constexpr int cells = CELLS, rows = ROWS, warps = WARPS;
 };
 
@@ -37,6 +36,27 @@ static __device__ bool rows_meet_wall(const stencil &s, const strip &place, int6
     return (s.wall[WEST] && place.column <= 0) ||
            (s.wall[EAST] && place.column + WARP * DESIGN::cells >= s.nx) ||
            (s.wall[SOUTH] && first <= 0) || (s.wall[NORTH] && first + DESIGN::rows >= s.ny);
+}
+
+/* Stores a warp's rows `from` to `until`. They take turns with the two rows of `scratch`. */
+template <int V, int ROWS>
+static __device__ __forceinline__ void
+store_rows(const strip &place, shared_row<V> *const (&scratch)[2], const double (*values)[V],
+           int from, int until, double *to, int64_t pitch)
+{
+    __syncwarp();
+    if ((place.keep0 | place.keep1) % 2 == 0) {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++)
+            if (r >= from && r <= until)
+                store_row<true>(place.keep0, place.keep1, *scratch[r % 2], values[r],
+                                to + r * pitch);
+        return;
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+        if (r >= from && r <= until)
+            store_row(place.keep0, place.keep1, *scratch[r % 2], values[r], to + r * pitch);
 }
 
 /* The patches are planned as strips that are one block high. */
@@ -63,6 +83,8 @@ static __global__ void __launch_bounds__(WARP *DESIGN::warps, 1)
     patch_rows<DESIGN> rows;
     rows.load_coefficients(s, column, first, last);
     rows.load_state(call, column, first, last);
+    if constexpr (DESIGN::recurs)
+        rows.load_recurrence(call, column, first, last);
 #pragma unroll 1
     for (int t = 0; t < call.steps; t++) {
         own.south[t % 2].write(rows.u[1]);
@@ -72,23 +94,17 @@ static __global__ void __launch_bounds__(WARP *DESIGN::warps, 1)
             continue;
         south.north[t % 2].read(rows.u[0]);
         north.south[t % 2].read(rows.u[ROWS + 1]);
-        rows.step(s, walls, meets_wall);
+        rows.step(s, walls, meets_wall, DESIGN::recurs ? call.recurrence.blends[t] : blend{});
     }
 
     /* No warp still reads the edges of the step before the last. */
     shared_row<V> *const scratch[] = {&own.south[call.steps % 2], &own.north[call.steps % 2]};
-    auto store = [&](auto in_pairs) {
-        double *to = call.to + first * s.pitch + place.column;
-#pragma unroll
-        for (int r = 0; r < ROWS; r++, to += s.pitch)
-            if (below + r >= call.steps && r + call.steps <= last)
-                store_row<in_pairs.value>(place.keep0, place.keep1, *scratch[r % 2], rows.u[r + 1],
-                                          to);
-    };
-    if ((place.keep0 | place.keep1) % 2 == 0)
-        store(std::true_type{});
-    else
-        store(std::false_type{});
+    const int64_t start = first * s.pitch + place.column;
+    const int from = call.steps - below, until = last - call.steps;
+    store_rows<V, ROWS>(place, scratch, rows.u + 1, from, until, call.to + start, s.pitch);
+    if constexpr (DESIGN::recurs)
+        store_rows<V, ROWS>(place, scratch, rows.before, from, until, call.recurrence.to + start,
+                            s.pitch);
 }
 
 #endif

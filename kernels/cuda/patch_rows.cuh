@@ -14,6 +14,8 @@ struct patch_rows {
     double u[ROWS + 2][V]; /* the first and the last are the neighbouring warps' */
     held_diffusion<DESIGN::form, V> diffusion[ROWS + 1];
     held_forcing<DESIGN::forced, V> forcing[ROWS + 1];
+    double before[ROWS][V]; /* these two are used only by a recurrence */
+    held_cells<V> base[ROWS];
 
     __device__ __forceinline__ void load_coefficients(const stencil &s, int64_t column,
                                                       int64_t first, int last)
@@ -22,8 +24,20 @@ struct patch_rows {
         for (int r = 0; r <= ROWS; r++) {
             const int64_t row = first + min(r, last);
             diffusion[r].load(s, column, row);
-            /* The flux forms force a row as they finish it; the uniform form, as it arrives. */
-            forcing[r].load(s, column, DESIGN::form == STENCIL_UNIFORM ? row : row - 1);
+            forcing[r].load(s, column, row - FORCING_LAG<DESIGN>);
+        }
+    }
+
+    __device__ __forceinline__ void load_recurrence(const sweep &call, int64_t column,
+                                                    int64_t first, int last)
+    {
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+            held_cells<V> row;
+            row.load({call.recurrence.from, call.stencil.pitch, 1}, column, first + min(r, last));
+            row.read(before[r]);
+            base[r].load({call.recurrence.base, call.stencil.pitch, 1}, column,
+                         first + min(r, last));
         }
     }
 
@@ -111,7 +125,8 @@ struct patch_rows {
     }
 
     template <bool WALLS>
-    __device__ __forceinline__ void advance(const stencil &s, const lane_walls<V> &walls)
+    __device__ __forceinline__ void advance(const stencil &s, const lane_walls<V> &walls,
+                                            blend shares)
     {
         time_level<DESIGN, WALLS> level;
 #pragma unroll
@@ -119,23 +134,33 @@ struct patch_rows {
             level.last[v] = u[0][v];
 #pragma unroll
         for (int r = 0; r <= ROWS; r++) {
-            level.advance(s, walls, r, diffusion[r], forcing[r], u[r + 1]);
+            double row[V];
 #pragma unroll
             for (int v = 0; v < V; v++)
-                u[r][v] = u[r + 1][v];
+                row[v] = u[r + 1][v];
+            level.advance(s, walls, r, diffusion[r], forcing[r], row);
+            if (r == 0)
+                continue;
+            if constexpr (DESIGN::recurs)
+                level.blend_row(shares, forcing[r], u[r], before[r - 1], base[r - 1].held, row);
+#pragma unroll
+            for (int v = 0; v < V; v++) {
+                before[r - 1][v] = u[r][v];
+                u[r][v] = row[v];
+            }
         }
     }
 
     __device__ __forceinline__ void step(const stencil &s, const lane_walls<V> &walls,
-                                         bool meets_wall)
+                                         bool meets_wall, blend shares)
     {
         constexpr bool uniform = DESIGN::form == STENCIL_UNIFORM;
         if (uniform && meets_wall)
             set_outside(s, walls);
         if (!uniform && meets_wall)
-            advance<true>(s, walls);
+            advance<true>(s, walls, shares);
         else
-            advance<false>(s, walls);
+            advance<false>(s, walls, shares);
     }
 };
 

@@ -9,19 +9,21 @@ namespace
 struct candidate {
     void (*kernel)(sweep, strip_plan);
     stencil_form form;
-    bool forced, square;
+    bool forced, square, recurs;
     int cells, rows, most_warps;
     size_t bytes_per_warp; /* of shared memory */
 };
 
-template <stencil_form FORM, bool FORCED, int CELLS, int ROWS, int WARPS, bool SQUARE = false>
+template <stencil_form FORM, bool FORCED, int CELLS, int ROWS, int WARPS, bool SQUARE = false,
+          bool RECURS = false>
 constexpr candidate design()
 {
     static_assert(WARPS * sizeof(patch_edges<CELLS>) <= 48 << 10, "any card must have room");
-    return {patch_kernel<patch_design<FORM, FORCED, SQUARE, CELLS, ROWS, WARPS>>,
+    return {patch_kernel<patch_design<FORM, FORCED, SQUARE, RECURS, CELLS, ROWS, WARPS>>,
             FORM,
             FORCED,
             SQUARE,
+            RECURS,
             CELLS,
             ROWS,
             WARPS,
@@ -44,6 +46,13 @@ const candidate CANDIDATES[] = {
     design<STENCIL_CELLS, false, 2, 4, 16>(),
     design<STENCIL_CELLS, false, 2, 10, 8>(),
     design<STENCIL_CELLS, true, 2, 7, 8>(),
+    design<STENCIL_UNIFORM, false, 2, 10, 8, true, true>(),
+    design<STENCIL_UNIFORM, false, 2, 10, 8, false, true>(),
+    design<STENCIL_UNIFORM, true, 2, 7, 8, false, true>(),
+    design<STENCIL_ROWS, false, 2, 7, 8, false, true>(),
+    design<STENCIL_ROWS, true, 2, 5, 8, false, true>(),
+    design<STENCIL_CELLS, false, 2, 6, 8, false, true>(),
+    design<STENCIL_CELLS, true, 2, 5, 8, false, true>(),
 };
 
 /* A multiprocessor runs this many warps side by side. */
@@ -79,7 +88,8 @@ cudaError_t patches_sweep(const sweep *call, int multiprocessors, cudaStream_t s
     int best_warps = 0;
     double least = INFINITY;
     for (const candidate &design : CANDIDATES) {
-        if (design.form != s.form || design.forced != s.forced || design.square != s.square)
+        if (design.form != s.form || design.forced != s.forced || design.square != s.square ||
+            design.recurs != kind_of(*call).recurs)
             continue;
         for (int warps = design.most_warps; warps * design.rows > 2 * call->steps;
              warps -= WARPS_AT_ONCE) {

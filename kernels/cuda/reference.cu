@@ -9,7 +9,7 @@ constexpr int BLOCK_COLUMNS = 128, BLOCK_ROWS = 2, MOST_BLOCKS_IN_Y = 65535;
 
 /* It is also the baseline of benchmarks, so the compiler is told what a case does not have. */
 template <stencil_form FORM, bool PLAIN>
-__global__ void reference_kernel(const sweep call, const box area)
+__global__ void reference_kernel(const __grid_constant__ sweep call, const box area)
 {
     stencil s = call.stencil;
     s.form = FORM;
@@ -21,8 +21,7 @@ __global__ void reference_kernel(const sweep call, const box area)
     const int64_t j = area.y0 + blockIdx.y * BLOCK_ROWS + threadIdx.y;
     if (i >= area.x1 || j >= area.y1)
         return;
-    const double *u = call.from + j * s.pitch + i;
-    call.to[j * s.pitch + i] = update_cell(&s, i, j, u - s.pitch, u, u + s.pitch);
+    sweep_cell(&call, &s, !PLAIN && call.recurrence.base, i, j);
 }
 
 template <bool PLAIN>
@@ -38,8 +37,8 @@ auto kernel_for(stencil_form form)
 cudaError_t cuda_sweep_reference(const sweep *call, cudaStream_t stream)
 {
     const stencil &s = call->stencil;
-    const bool plain =
-        !(s.forced || s.wall[WEST] || s.wall[EAST] || s.wall[SOUTH] || s.wall[NORTH]);
+    const bool plain = !(s.forced || call->recurrence.base || s.wall[WEST] || s.wall[EAST] ||
+                         s.wall[SOUTH] || s.wall[NORTH]);
     const auto kernel = plain ? kernel_for<true>(s.form) : kernel_for<false>(s.form);
     for (int b = 0; b < call->box_count; b++)
         for (box band = call->boxes[b]; !box_is_empty(band);

@@ -9,10 +9,10 @@
 
 /* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
 template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM,
-          bool SQUARE = false>
+          bool SQUARE = false, bool RECURS = false>
 struct strip_design {
     static constexpr stencil_form form = FORM;
-    static constexpr bool forced = FORCED, square = SQUARE;
+    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
     static constexpr int cells = CELLS, steps = STEPS, ahead = AHEAD, warps_per_sm = WARPS_PER_SM;
     static constexpr int columns = WARP * CELLS;
     /* Columns on each side that go stale during a pass, in whole lanes. */
@@ -155,16 +155,52 @@ struct forcing_slot<true, CELLS> {
     };
 };
 
+/* A recurrence's rows of the step before, which arrive with the state's, and of its base, which a
+ * time level needs for the row that it finishes. */
+template <bool RECURS, int CELLS, int STATE_SLOTS, int SLOTS>
+struct recurrence_rows {
+    struct cursor {
+        __device__ void start(const sweep &, int64_t)
+        {
+        }
+        __device__ void fetch(const sweep &, recurrence_rows &, int, int)
+        {
+        }
+    };
+};
+
+template <int CELLS, int STATE_SLOTS, int SLOTS>
+struct recurrence_rows<true, CELLS, STATE_SLOTS, SLOTS> {
+    shared_row<CELLS> before[STATE_SLOTS], base[SLOTS];
+
+    struct cursor {
+        int64_t at;
+
+        __device__ void start(const sweep &, int64_t first)
+        {
+            at = first;
+        }
+        __device__ void fetch(const sweep &call, recurrence_rows &rows, int state_slot, int slot)
+        {
+            rows.before[state_slot].fetch(call.recurrence.from + at, 1);
+            rows.base[slot].fetch(call.recurrence.base + at - call.stencil.pitch, 1);
+            at += call.stencil.pitch;
+        }
+    };
+};
+
 template <class DESIGN>
 struct strip_ring {
     using diffusion_type = diffusion_slot<DESIGN::form, DESIGN::cells>;
     using forcing_type = forcing_slot<DESIGN::forced, DESIGN::cells>;
     static constexpr int state_slots = DESIGN::ahead + 1;
     static constexpr int slots = DESIGN::ahead + DESIGN::steps;
+    using recurrence_type = recurrence_rows<DESIGN::recurs, DESIGN::cells, state_slots, slots>;
 
     shared_row<DESIGN::cells> state[state_slots];
     diffusion_type diffusion[slots];
     forcing_type forcing[slots];
+    recurrence_type recurrence;
 };
 
 /* Fills a ring with the rows of a strip, from the south. */
@@ -174,23 +210,26 @@ struct ring_filler {
     const double *state;
     typename ring_type::diffusion_type::cursor diffusion;
     typename ring_type::forcing_type::cursor forcing;
+    typename ring_type::recurrence_type::cursor recurrence;
     int rows_left, state_slot = 0, slot = 0;
 
     __device__ ring_filler(const sweep &call, int64_t column, int64_t row, int rows)
         : state(call.from + row * call.stencil.pitch + column + 2 * threadIdx.x), rows_left(rows)
     {
         diffusion.start(call.stencil, column, row);
-        /* The flux forms force a row as they finish it; the uniform form, as it arrives. */
-        forcing.start(call.stencil, column, DESIGN::form == STENCIL_UNIFORM ? row : row - 1);
+        recurrence.start(call, state - call.from);
+        forcing.start(call.stencil, column, row - FORCING_LAG<DESIGN>);
     }
 
-    __device__ void fetch_next(const stencil &s, ring_type &ring)
+    __device__ void fetch_next(const sweep &call, ring_type &ring)
     {
+        const stencil &s = call.stencil;
         if (rows_left > 0) {
             ring.state[state_slot].fetch(state, 1);
             state += s.pitch;
             diffusion.fetch(s, ring.diffusion[slot]);
             forcing.fetch(s, ring.forcing[slot]);
+            recurrence.fetch(call, ring.recurrence, state_slot, slot);
         }
         __pipeline_commit();
         rows_left--;

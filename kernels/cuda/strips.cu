@@ -5,11 +5,31 @@
 namespace
 {
 
+/* A recurrence takes half as many registers again for each step, and has a row more in each slot.
+ */
+template <class USE>
+auto with_recurring_design(sweep_kind kind, bool square, USE use)
+{
+    if (square)
+        return use(strip_design<STENCIL_UNIFORM, false, 4, 7, 2, 8, true, true>{});
+    if (kind.form == STENCIL_UNIFORM)
+        return kind.forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 6, 2, 6, false, true>{})
+                           : use(strip_design<STENCIL_UNIFORM, false, 4, 7, 2, 8, false, true>{});
+    if (kind.form == STENCIL_ROWS)
+        return kind.forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8, false, true>{})
+                           : use(strip_design<STENCIL_ROWS, false, 4, 6, 2, 8, false, true>{});
+    return kind.forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 6, false, true>{})
+                       : use(strip_design<STENCIL_CELLS, false, 2, 8, 2, 8, false, true>{});
+}
+
 /* Calls `use` with the design that was fastest on Hopper cards. Its steps must not
  * depend on `square`, which is only known after a run is planned. */
 template <class USE>
-auto with_design(stencil_form form, bool forced, bool square, USE use)
+auto with_design(sweep_kind kind, bool square, USE use)
 {
+    const auto [form, forced, recurs] = kind;
+    if (recurs)
+        return with_recurring_design(kind, square, use);
     if (square)
         return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
     if (form == STENCIL_UNIFORM)
@@ -69,14 +89,14 @@ cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
 
 } // namespace
 
-int strips_steps(stencil_form form, bool forced)
+int strips_steps(sweep_kind kind)
 {
-    return with_design(form, forced, false, [](auto design) { return decltype(design)::steps; });
+    return with_design(kind, false, [](auto design) { return decltype(design)::steps; });
 }
 
 cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream)
 {
-    return with_design(
-        call->stencil.form, call->stencil.forced, call->stencil.square,
-        [&](auto design) { return launch<decltype(design)>(*call, multiprocessors, stream); });
+    return with_design(kind_of(*call), call->stencil.square, [&](auto design) {
+        return launch<decltype(design)>(*call, multiprocessors, stream);
+    });
 }

@@ -61,7 +61,8 @@ struct time_level {
             out[v] = uniform_finish(&s, start[v], u[v]);
             start[v] = uniform_start(&s, u[v], west[v], east[v], last[v]);
         }
-        add_forcing(forcing, u, start);
+        if constexpr (!DESIGN::recurs)
+            add_forcing(forcing, u, start);
         pass_on(u, out);
     }
 
@@ -131,7 +132,8 @@ struct time_level {
         flux[V] = __shfl_down_sync(ALL_LANES, flux[0], 1);
         if constexpr (WALLS)
             replace_faces(s, walls, row, u, flux, below);
-        add_forcing(forcing, last, out);
+        if constexpr (!DESIGN::recurs)
+            add_forcing(forcing, last, out);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             out[v] = flux_finish(start[v], below[v], gain[v], out[v]);
@@ -159,6 +161,21 @@ struct time_level {
             for (int v = 0; v < V; v++)
                 below[v] = face_at_wall(north ? NORTH : SOUTH, rules[v], north ? last[v] : u[v]);
         }
+    }
+
+    /* Turns the row that has come out, whose values were `old`, into a recurrence's. */
+    template <class FORCING>
+    __device__ __forceinline__ static void
+    blend_row(blend shares, FORCING &forcing, const double (&old)[V], const double (&before)[V],
+              const double (&base)[V], double (&u)[V])
+    {
+#pragma unroll
+        for (int v = 0; v < V; v++)
+            u[v] -= before[v];
+        add_forcing(forcing, old, u);
+#pragma unroll
+        for (int v = 0; v < V; v++)
+            u[v] = blended(shares, u[v], before[v], base[v]);
     }
 
     __device__ __forceinline__ void pass_on(double (&u)[V], const double (&out)[V])

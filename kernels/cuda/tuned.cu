@@ -16,16 +16,18 @@ struct small_tile {
     int steps;    /* in a pass */
 };
 
-/* Coefficients take a patch's registers, and so make it smaller. */
-small_tile small_tile_of(stencil_form form, bool forced)
+/* Coefficients and a recurrence take a patch's registers, and so make it smaller. */
+small_tile small_tile_of(sweep_kind kind)
 {
-    return form == STENCIL_UNIFORM && !forced ? small_tile{1500, 16} : small_tile{800, 8};
+    if (kind.recurs)
+        return {600, 8};
+    return kind.form == STENCIL_UNIFORM && !kind.forced ? small_tile{1500, 16} : small_tile{800, 8};
 }
 
 bool suits_patches(const sweep &call)
 {
     const stencil &s = call.stencil;
-    const small_tile small = small_tile_of(s.form, s.forced);
+    const small_tile small = small_tile_of(kind_of(call));
     bool thin = true;
     for (int b = 0; b < call.box_count; b++)
         thin &= min64(box_width(call.boxes[b]), box_height(call.boxes[b])) <= THIN;
@@ -34,12 +36,12 @@ bool suits_patches(const sweep &call)
 
 } // namespace
 
-sweep_shape cuda_sweep_shape(stencil_form form, bool forced, box tile)
+sweep_shape cuda_sweep_shape(sweep_kind kind, box tile)
 {
-    const small_tile small = small_tile_of(form, forced);
+    const small_tile small = small_tile_of(kind);
     const bool is_small = box_cells(tile) <= small.side * small.side;
-    const int steps = is_small ? small.steps : strips_steps(form, forced);
-    return {steps, NARROWEST_PATCH - 2 * steps, is_small};
+    const int steps = is_small ? small.steps : strips_steps(kind);
+    return {steps, NARROWEST_PATCH - 2 * steps, is_small && !kind.recurs};
 }
 
 cudaError_t cuda_sweep_tuned(const sweep *call, int multiprocessors, cudaStream_t stream)

@@ -6,7 +6,12 @@
 
 #include <cuda_runtime_api.h>
 
-int strips_steps(stencil_form form, bool forced); /* the most in a pass */
+inline sweep_kind kind_of(const sweep &call)
+{
+    return {call.stencil.form, call.stencil.forced, call.recurrence.base != nullptr};
+}
+
+int strips_steps(sweep_kind kind); /* the most in a pass */
 cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream);
 
 constexpr int NARROWEST_PATCH = 64; /* columns, with its margins */

@@ -10,6 +10,11 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
+/* Plain uniform steps force a row as it arrives. All others force it as they finish it, a row
+ * later. */
+template <class DESIGN>
+constexpr int FORCING_LAG = DESIGN::form != STENCIL_UNIFORM || DESIGN::recurs;
+
 /* It is filled in lane order, and read CELLS to a lane; swapping neighbouring pieces in every other
  * line of 128 bytes keeps both free of bank conflicts. */
 template <int CELLS>

@@ -264,7 +264,7 @@ bool model_validate(const struct model *model, int64_t most_cells, struct valida
                     validation->least_initial);
         return settings_blame(settings, "model.initial", error);
     }
-    return validation->stability_limit > 0.0 || !settings->scheme->has_stability_limit ||
+    return validation->stability_limit > 0.0 || settings->scheme->solves ||
            error_set(error, "the grid's size, the diffusivity and the capacity leave no step "
                             "that float64 can hold; check their units");
 }

@@ -19,7 +19,8 @@ bool plan_read_case(struct plan *plan, const struct case_request *request, struc
 
 struct integrator_setup plan_integrator(const struct plan *plan)
 {
-    return (struct integrator_setup){.problem = &plan->model.problem,
+    return (struct integrator_setup){.scheme = plan->settings.scheme,
+                                     .problem = &plan->model.problem,
                                      .validation = &plan->validation,
                                      .tile = plan->tile,
                                      .how = plan->stepping,

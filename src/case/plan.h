@@ -45,6 +45,7 @@ struct plan {
     double dt;            /* 0 for the steady scheme, which has one step */
     double start_seconds; /* from the start of time.start_year to step 0, in model years */
     int64_t steps;
+    int64_t sweeps; /* in each step of a polynomial; else 0 */
 };
 
 /* These are collective, and called in this order. Call plan_free whether or not they succeed. */

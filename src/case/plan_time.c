@@ -3,6 +3,7 @@
 #include "case/plan.h"
 #include "case/schedule.h"
 #include "climate/climate.h"
+#include "integrator/exponential.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,11 +20,21 @@ struct label plan_limiting_place(const struct plan *plan)
     return grid_place(plan->model.grid, cell[AXIS_X], cell[AXIS_Y]);
 }
 
+static double longest_between_snapshots(struct span end, struct span every)
+{
+    const double longest = every.kind == SPAN_TIME ? every.seconds : INFINITY;
+    return end.kind == SPAN_TIME && end.seconds > 0.0
+               ? end.seconds / (double)max64(1, steps_to_reach(end.seconds, longest))
+               : longest;
+}
+
 /* INFINITY if nothing gives the step a scale. */
 static double auto_step(const struct plan *plan)
 {
     const struct span end = plan->settings.end;
     const bool lasts = end.kind == SPAN_TIME && end.seconds > 0.0;
+    if (plan->settings.scheme->polynomial)
+        return longest_between_snapshots(end, plan->settings.output_every);
     if (!plan->settings.scheme->has_stability_limit)
         return plan->model.climate ? YEAR_SECONDS / STEPS_IN_A_YEAR
                : lasts             ? end.seconds / IMPLICIT_STEPS_IN_A_RUN
@@ -48,6 +59,13 @@ static bool check_step(const struct plan *plan, struct error *error)
                     "%s s is unstable: the stability limit is %.13g s, set by the cell at %s; "
                     "take a shorter step, auto, or time.scheme = implicit",
                     number_text(plan->dt).chars, limit, plan_limiting_place(plan).chars);
+    else if (plan->settings.scheme->polynomial && plan->dt > EXPONENTIAL_MOST_LIMITS * limit)
+        error_write(error,
+                    "%s s would take millions of sweeps, since it is over %g times the explicit "
+                    "limit of the cell "
+                    "at %s; take a shorter step, or time.scheme = implicit",
+                    number_text(plan->dt).chars, EXPONENTIAL_MOST_LIMITS,
+                    plan_limiting_place(plan).chars);
     else
         return true;
     return settings_blame(&plan->settings, "time.step", error);
@@ -97,6 +115,20 @@ static void warn_of_many_steps(const struct plan *plan)
                    : ", or a mask over it");
 }
 
+static void count_sweeps(struct plan *plan)
+{
+    const double limit = plan->validation.stability_limit;
+    plan->sweeps = exponential_sweeps(plan->dt, limit, plan->settings.tolerance);
+    if (plan->dt > EXPONENTIAL_EXACT_LIMITS * limit)
+        notice(
+            plan->context,
+            "warning: a step takes %" PRId64
+            " sweeps, because of the cell at %s, and their rounding may exceed "
+            "time.tolerance. A time.step of up to %s, or time.scheme = implicit, would avoid that.",
+            plan->sweeps, plan_limiting_place(plan).chars,
+            duration_text(EXPONENTIAL_EXACT_LIMITS * limit).chars);
+}
+
 /* A steady run has one step of no length, so `never` is the only span with a meaning. */
 static void plan_steady(struct plan *plan)
 {
@@ -126,6 +158,8 @@ static bool plan_steps(struct plan *plan, double kept_dt, struct error *error)
         (settings->steady_within > 0.0 &&
          !is_whole_steps(plan, "a year", YEAR_SECONDS, "time.steady_within", error)))
         return false;
+    if (settings->scheme->polynomial)
+        count_sweeps(plan);
     warn_of_many_steps(plan);
     overshoot_warn_of_damping(plan);
     settings_resolve(settings, "time.step",

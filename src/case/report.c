@@ -37,6 +37,8 @@ static void add_plan(struct text *lines, const struct plan *plan)
                  duration_text((double)plan->steps * plan->dt).chars, plan->steps,
                  is_explicit ? "" : plan->settings.scheme->name, is_explicit ? "" : " ",
                  duration_text(plan->dt).chars);
+    if (plan->sweeps)
+        text_add(lines, "sweeps   %" PRId64 " in each step\n", plan->sweeps);
     if (plan->model.climate)
         add_co2(lines, plan);
 
@@ -84,6 +86,8 @@ struct json report_start_json(const struct plan *plan)
     json_integer(&json, "steps", plan->steps);
     json_number(&json, "time", (double)plan->steps * plan->dt);
     json_number(&json, "dt", plan->dt);
+    if (plan->sweeps)
+        json_integer(&json, "sweeps_per_step", plan->sweeps);
     json_number(&json, "stability_limit", plan->validation.stability_limit);
     json_pair(&json, "limiting_cell", plan->validation.limiting_cell);
     json_open(&json, "bytes_per_rank", '{');

@@ -114,7 +114,7 @@ bool resources_check_memory(struct plan *plan, struct error *error)
     /* On bands one more tile is held in passing: a sum for a checkpoint, or the regions' lists. */
     const int host_tiles = 1 + plan->spare_host_tiles + output.fields + scheme->ops->keeps_sums +
                            plan->request.inputs.array_count;
-    plan->memory = integrator_memory(scheme, &setup, plan->device_kind, output.sums);
+    plan->memory = integrator_memory(&setup, plan->device_kind, output.sums);
     plan->memory.host_bytes += (double)box_cells(plan->tile.cells) * sizeof(double) * host_tiles;
     plan->memory.unshared = plan->elsewhere;
     if (!plan->device || memory_check(plan->device, plan->memory, error))

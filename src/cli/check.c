@@ -1,3 +1,4 @@
+#include "case/advice.h"
 #include "case/identity.h"
 #include "case/report.h"
 #include "case/schedule.h"
@@ -93,6 +94,8 @@ static enum exit_code perform_check(const struct options *options, struct error 
     const struct case_request request = options_case(options);
     const bool ok = plan_read_case(&plan, &request, error) && plan_make(&plan, ranks, error) &&
                     plan_time(&plan, 0.0, 0.0, error) && can_start(&plan, error);
+    if (ok)
+        advice_of_faster_scheme(&plan);
     if (ok && options->context->rank == 0)
         (options->value[OPTION_JSON] ? print_json : print_words)(&plan);
     plan_free(&plan);

@@ -125,8 +125,9 @@ double bench_kernel(struct device *device, int64_t side, enum stencil_form form,
     op.stencil.weight_centre = op.stencil.weight_x = op.stencil.weight_y = 0.2;
     op.stencil.square = form == STENCIL_UNIFORM;
 
-    const int pass =
-        (int)min64(GHOSTS, device_sweep_shape(device->kind, form, false, tile.cells).steps);
+    const int pass = (int)min64(
+        GHOSTS,
+        device_sweep_shape(device->kind, (struct sweep_kind){.form = form}, tile.cells).steps);
     trial.sweep = (struct sweep){.stencil = op.stencil,
                                  .from = array_at(&trial.state[0], 0, 0),
                                  .to = array_at(&trial.state[1], 0, 0),

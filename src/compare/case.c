@@ -198,6 +198,8 @@ static void find_checksum(struct subject *subject, struct trial *trial, int64_t 
 {
     struct state *state = &case_of(subject)->state;
     struct error error;
+    if (state->plan->sweeps) /* which are what is timed */
+        steps = ceil_div(steps, state->plan->sweeps);
     if (!state_advance(state, steps, &error))
         fail("%s", error.message);
     state->step = 0;

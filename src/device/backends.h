@@ -12,13 +12,13 @@ void emulated_claim(int local_rank);
 void cuda_claim(int local_rank);
 
 struct device *cpu_open(const struct context *context);
-struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced, struct box tile);
+struct sweep_shape cpu_sweep_shape(struct sweep_kind sweep, struct box tile);
 void cpu_copy_now(struct copy copy);
 
 struct device *emulated_open(const struct context *context, struct error *error);
-struct sweep_shape emulated_sweep_shape(enum stencil_form form, bool forced, struct box tile);
+struct sweep_shape emulated_sweep_shape(struct sweep_kind sweep, struct box tile);
 
 struct device *cuda_open(const struct context *context, struct error *error);
-struct sweep_shape cuda_shape(enum stencil_form form, bool forced, struct box tile);
+struct sweep_shape cuda_shape(struct sweep_kind sweep, struct box tile);
 
 #endif

@@ -143,9 +143,10 @@ static void *cpu_kernel_view(struct device *device, void *mapped)
     return mapped;
 }
 
-struct sweep_shape cpu_sweep_shape(enum stencil_form form, bool forced, struct box tile)
+struct sweep_shape cpu_sweep_shape(struct sweep_kind sweep, struct box tile)
 {
-    return (struct sweep_shape){.steps = CPU_PASS_STEPS, .strip_width = 128};
+    return (struct sweep_shape){.steps = sweep.recurs ? RECURRENCE_MAX_STEPS : CPU_PASS_STEPS,
+                                .strip_width = 128};
 }
 
 static const struct device_ops cpu_ops = {

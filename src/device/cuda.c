@@ -240,9 +240,9 @@ struct device *cuda_open(const struct context *context, struct error *error)
     return &card->device;
 }
 
-struct sweep_shape cuda_shape(enum stencil_form form, bool forced, struct box tile)
+struct sweep_shape cuda_shape(struct sweep_kind sweep, struct box tile)
 {
-    return cuda_sweep_shape(form, forced, tile);
+    return cuda_sweep_shape(sweep, tile);
 }
 
 struct label device_cuda_version(void)

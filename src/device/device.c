@@ -23,9 +23,9 @@ struct device *cuda_open(const struct context *context, struct error *error)
     return NULL;
 }
 
-struct sweep_shape cuda_shape(enum stencil_form form, bool forced, struct box tile)
+struct sweep_shape cuda_shape(struct sweep_kind sweep, struct box tile)
 {
-    return emulated_sweep_shape(form, forced, tile);
+    return emulated_sweep_shape(sweep, tile);
 }
 
 struct label device_cuda_version(void)
@@ -95,11 +95,10 @@ struct card_sharing device_sharing(const struct device *device)
     return sharing;
 }
 
-struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced,
+struct sweep_shape device_sweep_shape(enum device_kind kind, struct sweep_kind sweep,
                                       struct box tile)
 {
     if (kind == DEVICE_CUDA)
-        return cuda_shape(form, forced, tile);
-    return kind == DEVICE_CPU ? cpu_sweep_shape(form, forced, tile)
-                              : emulated_sweep_shape(form, forced, tile);
+        return cuda_shape(sweep, tile);
+    return kind == DEVICE_CPU ? cpu_sweep_shape(sweep, tile) : emulated_sweep_shape(sweep, tile);
 }

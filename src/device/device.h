@@ -200,7 +200,7 @@ struct card_sharing {
 struct card_sharing device_sharing(const struct device *device);
 
 /* The shape for a kind of device, even if there is none here. */
-struct sweep_shape device_sweep_shape(enum device_kind kind, enum stencil_form form, bool forced,
+struct sweep_shape device_sweep_shape(enum device_kind kind, struct sweep_kind sweep,
                                       struct box tile);
 
 static inline bool memory_is_on_card(enum memory_kind kind)

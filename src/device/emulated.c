@@ -240,9 +240,10 @@ static void emulated_lend(struct device *device, const void *buffer, size_t byte
 
 /* Short passes and narrow strips, so that even small tests have an interior and several passes,
  * and a rim that is widened. As on a card, only small tiles wrap within a sweep. */
-struct sweep_shape emulated_sweep_shape(enum stencil_form form, bool forced, struct box tile)
+struct sweep_shape emulated_sweep_shape(struct sweep_kind sweep, struct box tile)
 {
-    return (struct sweep_shape){.steps = 4, .strip_width = 16, .can_wrap = box_width(tile) < 100};
+    return (struct sweep_shape){
+        .steps = 4, .strip_width = 16, .can_wrap = !sweep.recurs && box_width(tile) < 100};
 }
 
 static const struct nccl_ops emulated_nccl = {emulated_nccl_is_ready, emulated_nccl_is_ready,

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #define SCHEMES(ROW)                                                                               \
-    ROW(scheme_explicit) ROW(scheme_implicit) ROW(scheme_backward_euler) ROW(scheme_steady)
+    ROW(scheme_explicit)                                                                           \
+    ROW(scheme_exponential) ROW(scheme_implicit) ROW(scheme_backward_euler) ROW(scheme_steady)
 
 #define DECLARE(name) extern const struct scheme name;
 #define ADDRESS(name) &(name),
@@ -16,14 +17,13 @@ const struct scheme *scheme_number(int index)
     return table[index];
 }
 
-struct integrator *integrator_create(const struct scheme *scheme,
-                                     const struct integrator_setup *setup, struct device *device)
+struct integrator *integrator_create(const struct integrator_setup *setup, struct device *device)
 {
-    const struct integrator base = {.scheme = scheme,
+    const struct integrator base = {.scheme = setup->scheme,
                                     .setup = *setup,
                                     .device = device,
                                     .stream = device->ops->stream_create(device, false)};
-    return scheme->ops->create(&base);
+    return setup->scheme->ops->create(&base);
 }
 
 void integrator_destroy(struct integrator *integrator)
@@ -54,13 +54,12 @@ struct integrator_statistics integrator_statistics(const struct integrator *inte
     return ops->statistics ? ops->statistics(integrator) : (struct integrator_statistics){0};
 }
 
-struct memory_need integrator_memory(const struct scheme *scheme,
-                                     const struct integrator_setup *setup, enum device_kind device,
+struct memory_need integrator_memory(const struct integrator_setup *setup, enum device_kind device,
                                      int more_arrays)
 {
     const struct halo_mode *mode = setup->how.mode;
     const struct box tile = setup->tile.cells;
-    const struct footprint_bytes bytes = scheme->ops->footprint(setup);
+    const struct footprint_bytes bytes = setup->scheme->ops->footprint(setup);
     const struct memory_need buffers = exchange_memory(mode, device, bytes.edges);
     const double arrays =
         bytes.arrays + more_arrays * band_array(box_width(tile), box_height(tile)).bytes;

@@ -6,6 +6,7 @@
 
 #include "device/memory_check.h"
 #include "halo/exchange.h"
+#include "integrator/polynomial.h"
 #include "linear/cg.h"
 #include "problem/assemble.h"
 
@@ -20,13 +21,14 @@ struct stepping {
 
 /* All borrowed. */
 struct integrator_setup {
+    const struct scheme *scheme;
     const struct problem *problem;
     const struct validation *validation;
     struct tile tile;
     struct stepping how;
     int64_t deepest;          /* the arrays allow halos this deep */
     double dt, start_seconds; /* the second is the radiation's time at step 0 */
-    double tolerance; /* the error of a solve, as a share of the state's range in each region */
+    double tolerance;         /* time.tolerance, as docs/method.md has it for each scheme */
 };
 
 /* The sum of an observable over steps, by the scheme's rule. */
@@ -92,6 +94,7 @@ struct integrator_ops {
     const struct array *(*state)(const struct integrator *);
     bool (*advance)(struct integrator *, int64_t from_step, int64_t steps, struct error *);
     void (*change)(struct integrator *, struct stepping how);
+    int64_t (*sweeps_left)(const struct integrator *);     /* may be NULL */
     void (*prepare)(struct integrator *, enum step_parts); /* may be NULL */
     double (*timed_steps)(struct integrator *, int64_t steps, enum step_parts,
                           struct phase_clock *);
@@ -112,13 +115,16 @@ struct scheme {
     /* What decays at more than this rate times 1 / dt changes sign in a step. 0 if nothing does. */
     double overshooting_rate;
 
+    /* For tile_ops: what a step is. NULL if it is one sweep. The caller frees it. */
+    struct polynomial (*polynomial)(const struct integrator_setup *);
+
     /* For band_ops: one step from the time `seconds`. `first` marks a run's step 0. */
     bool (*step)(struct band_stepper *, double seconds, double dt, bool first, struct running_sum *,
                  struct error *);
 };
 
-extern const struct integrator_ops band_ops;
-extern const struct scheme scheme_implicit, scheme_steady;
+extern const struct integrator_ops band_ops, tile_ops;
+extern const struct scheme scheme_exponential, scheme_implicit, scheme_steady;
 
 #define MOST_SCHEMES 16
 
@@ -126,8 +132,7 @@ extern const struct scheme scheme_implicit, scheme_steady;
 const struct scheme *scheme_number(int index);
 
 /* The state starts as zeros, and must be 0 where a cell is left out. The device outlives it. */
-struct integrator *integrator_create(const struct scheme *scheme,
-                                     const struct integrator_setup *setup, struct device *device);
+struct integrator *integrator_create(const struct integrator_setup *setup, struct device *device);
 void integrator_destroy(struct integrator *integrator); /* takes NULL */
 
 /* Builds the equation from the problem's sources: first, and again whenever they have changed.
@@ -153,6 +158,20 @@ static inline void integrator_change(struct integrator *integrator, struct stepp
     integrator->scheme->ops->change(integrator, how);
 }
 
+/* Of the step under way; 1 if steps cannot be taken in parts. Not collective. */
+static inline int64_t integrator_sweeps_left(const struct integrator *integrator)
+{
+    const struct integrator_ops *ops = integrator->scheme->ops;
+    return ops->sweeps_left ? ops->sweeps_left(integrator) : 1;
+}
+
+/* Takes fewer sweeps than are left, which the next advance then need not take. The state stays as
+ * it is, and may be read, but not written. */
+static inline void integrator_work_ahead(struct integrator *integrator, int64_t sweeps)
+{
+    (void)integrator->scheme->ops->timed_steps(integrator, sweeps, STEP_WHOLE, NULL);
+}
+
 /* Does what the next timed steps would have to do only once. It may take a few steps itself. */
 static inline void integrator_prepare(struct integrator *integrator, enum step_parts parts)
 {
@@ -160,8 +179,8 @@ static inline void integrator_prepare(struct integrator *integrator, enum step_p
         integrator->scheme->ops->prepare(integrator, parts);
 }
 
-/* Steps for a measurement, which are added to no sum. Unless both parts are taken, the state means
- * nothing afterwards. Returns the bytes that this rank sent. */
+/* Steps for a measurement, or a polynomial's sweeps, which are added to no sum. Unless both parts
+ * are taken, the state means nothing afterwards. Returns the bytes that this rank sent. */
 static inline double integrator_timed_steps(struct integrator *integrator, int64_t steps,
                                             enum step_parts parts, struct phase_clock *clock)
 {
@@ -180,8 +199,7 @@ static inline const struct array *integrator_observe(struct integrator *integrat
 struct integrator_statistics integrator_statistics(const struct integrator *integrator);
 
 /* What a rank will allocate for it, and for that many more arrays over the tile. Not collective. */
-struct memory_need integrator_memory(const struct scheme *scheme,
-                                     const struct integrator_setup *setup, enum device_kind device,
+struct memory_need integrator_memory(const struct integrator_setup *setup, enum device_kind device,
                                      int more_arrays);
 
 #endif

@@ -13,23 +13,31 @@ struct pass {
     struct box whole, interior; /* the interior may be empty */
 };
 
+struct halo_shape tile_cycle_halo(const struct tile *tile, int64_t depth, bool recurs)
+{
+    struct halo_shape shape = halo_shape_of(tile, depth);
+    shape.fields = 1 + recurs;
+    return shape;
+}
+
 void tile_cycle_open(struct tile_cycle *s, struct stepping how)
 {
     struct device *device = s->device;
     s->how = how;
-    s->shape =
-        device_sweep_shape(device->kind, s->op->kind.form, s->op->kind.forced, s->tile.cells);
+    const struct sweep_kind kind = {s->op->kind.form, s->op->kind.forced, s->polynomial != NULL};
+    s->shape = device_sweep_shape(device->kind, kind, s->tile.cells);
     if (how.reference)
         s->shape.steps = 1;
     /* A CPU that is its own only neighbour has no transfer to hide. */
     if (device->kind == DEVICE_CPU && s->tile.layout[AXIS_X] * s->tile.layout[AXIS_Y] == 1 &&
         !link_delays(how.link))
         s->how.overlap = false;
-    s->exchange = exchange_create(device, halo_shape_of(&s->tile, how.depth),
+    s->exchange = exchange_create(device, tile_cycle_halo(&s->tile, how.depth, kind.recurs),
                                   (struct exchange_setup){how.mode, how.link});
     s->sends = exchange_bytes_sent(s->exchange) > 0.0;
     s->wraps = !s->sends && s->shape.can_wrap && !how.reference;
     s->turn = 0;
+    s->terms_done = 0;
     s->last_interior = NULL;
     s->most_passes = ceil_div(how.depth, s->shape.steps);
     s->interior_done = allocate((size_t)s->most_passes, sizeof(struct event *));
@@ -97,14 +105,36 @@ static void sweep_during_exchange(struct tile_cycle *s, const struct sweep *call
         fail("%s", polled.guard.cause.message);
 }
 
+/* Cell (0, 0) of what a pass reads, of a pair of arrays. A recurrence starts from its base. */
+static double *read_by(const struct tile_cycle *s, const struct array pair[2], int64_t pass)
+{
+    const bool starts = s->polynomial && s->terms_done == 0 && pass == 0;
+    return array_at(starts ? &s->base : &pair[(s->current + pass) % 2], 0, 0);
+}
+
+static double *written_by(const struct tile_cycle *s, const struct array pair[2], int64_t pass)
+{
+    return array_at(&pair[(s->current + pass + 1) % 2], 0, 0);
+}
+
+static void add_recurrence(const struct tile_cycle *s, struct pass pass,
+                           struct recurrence *recurrence)
+{
+    recurrence->base = array_at(&s->base, 0, 0);
+    recurrence->from = read_by(s, s->before, pass.index);
+    recurrence->to = written_by(s, s->before, pass.index);
+    for (int k = 0; k < pass.steps; k++)
+        recurrence->blends[k] =
+            s->polynomial->blends[s->terms_done + pass.index * s->shape.steps + k];
+}
+
 static void launch(struct tile_cycle *s, enum phase phase, struct pass pass,
                    const struct box *boxes, int count)
 {
     struct stream *stream = phase == PHASE_RIM ? s->rim : s->interior;
-    const int from = (int)((s->current + pass.index) % 2);
     struct sweep call = {.stencil = s->op->stencil,
-                         .from = array_at(&s->state[from], 0, 0),
-                         .to = array_at(&s->state[1 - from], 0, 0),
+                         .from = read_by(s, s->state, pass.index),
+                         .to = written_by(s, s->state, pass.index),
                          .steps = pass.steps,
                          .reference = s->how.reference,
                          .wraps_x = s->wraps && s->tile.joined[WEST],
@@ -114,6 +144,8 @@ static void launch(struct tile_cycle *s, enum phase phase, struct pass pass,
             call.boxes[call.box_count++] = boxes[b];
     if (!call.box_count || !(s->parts & STEP_KERNELS))
         return;
+    if (s->polynomial)
+        add_recurrence(s, pass, &call.recurrence);
     phase_begin(s->clock, phase, stream);
     if (phase == PHASE_INTERIOR && s->parts & STEP_EXCHANGE && s->device->ops->sweep_and_poll)
         sweep_during_exchange(s, &call);
@@ -161,6 +193,16 @@ void tile_cycle_join(struct tile_cycle *s)
     s->last_interior = NULL;
 }
 
+static void count_terms(struct tile_cycle *s, int64_t terms)
+{
+    s->terms_done = (s->terms_done + terms) % s->polynomial->degree;
+    if (s->terms_done > 0)
+        return;
+    const struct array old = s->base;
+    s->base = s->state[s->current];
+    s->state[s->current] = old;
+}
+
 void tile_cycle_queue(struct tile_cycle *s, int64_t steps)
 {
     const struct device_ops *ops = s->device->ops;
@@ -168,8 +210,10 @@ void tile_cycle_queue(struct tile_cycle *s, int64_t steps)
     const bool exchanges = s->parts & STEP_EXCHANGE && !s->wraps;
     int64_t interiors = 0;
     /* The last rim covered all that is packed, so this need not wait for the interior. */
+    void *const fields[] = {read_by(s, s->state, 0), read_by(s, s->before, 0)};
     if (exchanges)
-        exchange_begin_array(s->exchange, &s->state[s->current], s->rim, s->clock);
+        exchange_begin(s->exchange, (struct halo_arrays){fields, s->op->stencil.pitch, 0}, s->rim,
+                       s->clock);
     if (s->sends) {
         ops->event_record(s->device, s->packed, s->rim);
         /* A rim of a single pass is as deep as the last rim, and so reads the last interior. */
@@ -189,5 +233,10 @@ void tile_cycle_queue(struct tile_cycle *s, int64_t steps)
     }
     device_range_end(s->device);
     s->current = (int)((s->current + passes) % 2);
+    /* The next cycle may be a whole one, whose rim reaches into this one's interior. */
+    if (steps < s->how.depth)
+        tile_cycle_join(s);
     s->turn = (s->turn + exchanges) % EXCHANGE_PERIOD;
+    if (s->polynomial)
+        count_terms(s, steps);
 }

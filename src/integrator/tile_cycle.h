@@ -1,4 +1,4 @@
-/* A cycle is one exchange and the `depth` steps that it allows, in passes of several steps each.
+/* A cycle is one exchange and the `depth` sweeps that it allows, in passes of several each.
  * Private to tile_stepper.c. */
 #ifndef HALOCLINE_INTEGRATOR_TILE_CYCLE_H
 #define HALOCLINE_INTEGRATOR_TILE_CYCLE_H
@@ -12,6 +12,10 @@ struct tile_cycle {
     struct tile tile;
     struct array state[2];
     int current;
+    /* With a polynomial, the state is the base, and the two above hold its recurrence. */
+    const struct polynomial *polynomial; /* may be NULL */
+    struct array base, before[2];
+    int64_t terms_done; /* of the step under way */
     struct stream *rim, *interior;
     struct event *packed;
     enum step_parts parts; /* these two are those of the advance under way */
@@ -29,11 +33,14 @@ struct tile_cycle {
     struct event *last_interior;  /* NULL if none was queued since tile_cycle_join */
 };
 
+/* What each cycle exchanges. */
+struct halo_shape tile_cycle_halo(const struct tile *tile, int64_t depth, bool recurs);
+
 /* Both are collective. */
 void tile_cycle_open(struct tile_cycle *cycle, struct stepping how);
 void tile_cycle_close(struct tile_cycle *cycle);
 
-/* Of up to `depth` steps. */
+/* Of up to `depth` sweeps, and no more than a polynomial's step has left. */
 void tile_cycle_queue(struct tile_cycle *cycle, int64_t steps);
 /* Later work on the rim's stream follows all cycles so far. */
 void tile_cycle_join(struct tile_cycle *cycle);

@@ -17,20 +17,41 @@ struct tile_stepper {
     struct event *replayed[2];
 };
 
+static int count_arrays(bool recurs)
+{
+    return recurs ? 5 : 2;
+}
+
+static struct array *array_number(struct tile_cycle *cycle, int k)
+{
+    return k < 2 ? &cycle->state[k] : k < 4 ? &cycle->before[k - 2] : &cycle->base;
+}
+
+struct footprint_bytes tile_stepper_footprint(const struct tile_operator *op,
+                                              const struct tile *tile, int64_t depth, bool recurs)
+{
+    return (struct footprint_bytes){count_arrays(recurs) *
+                                        array_plan(op->extent, sizeof(double)).bytes,
+                                    halo_bytes(tile_cycle_halo(tile, depth, recurs))};
+}
+
 struct tile_stepper *tile_stepper_create(struct device *device, const struct tile_operator *op,
-                                         const struct tile *tile, struct stepping how)
+                                         const struct tile *tile,
+                                         const struct polynomial *polynomial, struct stepping how)
 {
     struct tile_stepper *s = allocate(1, sizeof *s);
     struct tile_cycle *cycle = &s->cycle;
-    *cycle = (struct tile_cycle){.device = device, .op = op, .tile = *tile};
+    *cycle =
+        (struct tile_cycle){.device = device, .op = op, .tile = *tile, .polynomial = polynomial};
     tile_cycle_open(cycle, how);
     cycle->rim = device->ops->stream_create(device, true);
     cycle->interior = device->ops->stream_create(device, false);
     cycle->packed = device->ops->event_create(device);
-    for (int k = 0; k < 2; k++) {
+    for (int k = 0; k < 2; k++)
         s->replayed[k] = device->ops->event_create(device);
-        cycle->state[k] = array_plan(op->extent, sizeof(double));
-        array_allocate(&cycle->state[k], device, cycle->rim, how.memory);
+    for (int k = 0; k < count_arrays(polynomial); k++) {
+        *array_number(cycle, k) = array_plan(op->extent, sizeof(double));
+        array_allocate(array_number(cycle, k), device, cycle->rim, how.memory);
     }
     device->ops->synchronize(device);
     return s;
@@ -59,10 +80,10 @@ void tile_stepper_destroy(struct tile_stepper *s)
     struct device *device = cycle->device;
     tile_stepper_forget_graphs(s);
     tile_cycle_close(cycle);
-    for (int k = 0; k < 2; k++) {
-        array_release(&cycle->state[k], device);
+    for (int k = 0; k < count_arrays(cycle->polynomial); k++)
+        array_release(array_number(cycle, k), device);
+    for (int k = 0; k < 2; k++)
         device->ops->event_destroy(device, s->replayed[k]);
-    }
     device->ops->event_destroy(device, cycle->packed);
     device->ops->stream_destroy(device, cycle->rim);
     device->ops->stream_destroy(device, cycle->interior);
@@ -71,15 +92,29 @@ void tile_stepper_destroy(struct tile_stepper *s)
 
 const struct array *tile_stepper_state(const struct tile_stepper *s)
 {
-    return &s->cycle.state[s->cycle.current];
+    return s->cycle.polynomial ? &s->cycle.base : &s->cycle.state[s->cycle.current];
 }
 
-/* 0 if cycles cannot be replayed. */
+int64_t tile_stepper_sweeps_left(const struct tile_stepper *s)
+{
+    return s->cycle.polynomial ? s->cycle.polynomial->degree - s->cycle.terms_done : 1;
+}
+
+/* Queues one cycle, and returns its sweeps. */
+static int64_t queue_up_to(struct tile_stepper *s, int64_t most)
+{
+    const int64_t sweeps = min64(min64(most, s->cycle.how.depth),
+                                 s->cycle.polynomial ? tile_stepper_sweeps_left(s) : most);
+    tile_cycle_queue(&s->cycle, sweeps);
+    return sweeps;
+}
+
+/* 0 if cycles cannot be replayed. Those of a polynomial all differ. */
 static int64_t cycles_in_graph(const struct tile_cycle *cycle)
 {
     const bool only_queues =
         !(cycle->parts & STEP_EXCHANGE) || exchange_can_be_captured(cycle->exchange);
-    return cycle->device->ops->capture_begin && only_queues && !cycle->clock
+    return cycle->device->ops->capture_begin && only_queues && !cycle->clock && !cycle->polynomial
                ? round_up(ceil_div(PASSES_IN_GRAPH, cycle->most_passes), EXCHANGE_PERIOD)
                : 0;
 }
@@ -134,29 +169,31 @@ void tile_stepper_prepare(struct tile_stepper *s, enum step_parts parts)
     struct tile_cycle *cycle = &s->cycle;
     cycle->parts = parts;
     cycle->clock = NULL;
+    /* Also on a rank that cannot replay, since its neighbours may. */
     while (!is_at_start_of_period(cycle))
-        tile_cycle_queue(cycle, cycle->how.depth);
+        (void)queue_up_to(s, cycle->how.depth);
     if (cycles_in_graph(cycle))
         (void)graph_from_here(s);
     finish(s);
 }
 
-double tile_stepper_advance(struct tile_stepper *s, int64_t steps, enum step_parts parts,
+double tile_stepper_advance(struct tile_stepper *s, int64_t sweeps, enum step_parts parts,
                             struct phase_clock *clock)
 {
     struct tile_cycle *cycle = &s->cycle;
-    const int64_t depth = cycle->how.depth;
     cycle->parts = parts;
     cycle->clock = clock;
-    const int64_t in_graph = cycles_in_graph(cycle) * depth;
-    for (int64_t left = steps; left > 0;)
-        if (in_graph && left >= in_graph && is_at_start_of_period(cycle)) {
-            replay(s, left / in_graph);
-            left %= in_graph;
+    const int64_t in_graph = cycles_in_graph(cycle) * cycle->how.depth;
+    int64_t cycles = 0;
+    while (sweeps > 0)
+        if (in_graph && sweeps >= in_graph && is_at_start_of_period(cycle)) {
+            replay(s, sweeps / in_graph);
+            cycles += sweeps / in_graph * cycles_in_graph(cycle);
+            sweeps %= in_graph;
         } else {
-            tile_cycle_queue(cycle, min64(depth, left));
-            left -= depth;
+            sweeps -= queue_up_to(s, sweeps);
+            cycles++;
         }
     finish(s);
-    return (double)ceil_div(steps, depth) * exchange_bytes_sent(cycle->exchange);
+    return (double)cycles * exchange_bytes_sent(cycle->exchange);
 }

@@ -97,18 +97,18 @@ static bool keeps_heat(struct cg *cg, double alpha, double residual)
 
 /* Where conjugate gradients have got to. x lags by one move of `alpha` times p, which the next
  * iteration adds in passing. */
-struct recurrence {
+struct cg_scalars {
     double alpha, rho;
     double residual; /* its squared norm */
     int64_t count;
 };
 
-static struct recurrence recurrence_from(double residual)
+static struct cg_scalars scalars_from(double residual)
 {
-    return (struct recurrence){.rho = INFINITY, .residual = residual};
+    return (struct cg_scalars){.rho = INFINITY, .residual = residual};
 }
 
-static void iterate(struct cg *cg, struct recurrence *d)
+static void iterate(struct cg *cg, struct cg_scalars *d)
 {
     struct hierarchy *hierarchy = &cg->hierarchy;
     multigrid_cycle(hierarchy, cg->levels);
@@ -129,7 +129,7 @@ static void iterate(struct cg *cg, struct recurrence *d)
 }
 
 /* The state changes by `unit` times x. */
-static void measure(struct cg *cg, const struct recurrence *d, double unit)
+static void measure(struct cg *cg, const struct cg_scalars *d, double unit)
 {
     struct rows call = cg_call(cg, ROWS_EXTREMES, d->alpha, unit);
     call.segments = cg->regions.on_device;
@@ -155,7 +155,7 @@ static bool find_amplification(struct cg *cg, int64_t patience)
 
     double most = LEAST_AMPLIFICATION;
     bool ended = false;
-    for (struct recurrence d = recurrence_from(0.0); !ended && d.count < patience;) {
+    for (struct cg_scalars d = scalars_from(0.0); !ended && d.count < patience;) {
         iterate(cg, &d);
         measure(cg, &d, 0.0);
         const double error = accuracy_largest(&cg->regions, LARGEST_CHANGE);
@@ -199,7 +199,7 @@ static bool prepare(struct cg *cg, double shift, struct error *error)
 }
 
 /* Adds the last move to x, and counts the solve. */
-static bool conclude(struct cg *cg, const struct recurrence *d, double norm, struct error *error)
+static bool conclude(struct cg *cg, const struct cg_scalars *d, double norm, struct error *error)
 {
     const struct rows call = cg_call(cg, ROWS_COMBINE, 0.0, 0.0);
     cg_combine(cg, call.x, 1.0, call.x, d->alpha, call.p, false);
@@ -216,7 +216,7 @@ static bool conclude(struct cg *cg, const struct recurrence *d, double norm, str
                      MOST_ITERATIONS, cg->tolerance, sqrt(d->residual / norm));
 }
 
-static bool can_go_on(const struct recurrence *d, double norm)
+static bool can_go_on(const struct cg_scalars *d, double norm)
 {
     return d->count < MOST_ITERATIONS && d->residual > LEAST_SHARE * norm;
 }
@@ -228,7 +228,7 @@ bool cg_solve(struct cg *cg, double shift, double alpha, double beta, struct err
     if (beta != 0.0)
         hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
     const double squares = beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
-    struct recurrence d = recurrence_from(total(cg, 0));
+    struct cg_scalars d = scalars_from(total(cg, 0));
     const double norm = fmax(squares, d.residual);
     const double unit = 1.0 / (fmin(alpha, 1.0) * cg->scale);
     while (can_go_on(&d, norm)) {
@@ -253,7 +253,7 @@ static bool refine_once(struct cg *cg, struct error *error)
     struct rows call = cg_call(cg, ROWS_REFINE, cg->scale, cg->shift);
     call.dot[0][0] = call.dot[0][1] = call.here.b;
     hierarchy_launch(&cg->hierarchy, &call);
-    struct recurrence d = recurrence_from(total(cg, 0));
+    struct cg_scalars d = scalars_from(total(cg, 0));
     const double norm = d.residual;
     for (int64_t k = 0; k < regions->count; k++)
         regions->each[k].correction = 0.0;

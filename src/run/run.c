@@ -25,7 +25,7 @@ struct loop {
     struct timings timings;
     struct stopper stopper;
     enum stop_cause stop;
-    double stride;          /* steps until the ranks next meet */
+    double stride;          /* steps, or a polynomial's sweeps, until the ranks next meet */
     double last_checkpoint; /* on clock_seconds */
 };
 
@@ -46,6 +46,12 @@ static void count_output(struct loop *loop, double seconds, bool last)
         timings->waiting_for_disk = loop->results.snapshots.waited;
 }
 
+static enum stop_cause ask_for_stop(const struct loop *loop)
+{
+    const struct run_observer *observer = &loop->request->observer;
+    return stopper_ask(loop->plan.context, &loop->stopper, observer->wants_stop(observer->user));
+}
+
 /* The snapshot comes first: a run that is killed in between then still has it after a restart. */
 static void write_what_is_due(struct loop *loop)
 {
@@ -55,7 +61,6 @@ static void write_what_is_due(struct loop *loop)
     const struct span snapshots = plan->settings.output_every;
     const struct span checkpoints = plan->settings.checkpoint_every;
     const struct restart_source *start = &loop->start;
-    const struct run_observer *observer = &loop->request->observer;
     const int64_t step = loop->state.step;
     const bool last = step == plan->steps;
     const double began = clock_seconds();
@@ -73,9 +78,7 @@ static void write_what_is_due(struct loop *loop)
         checkpoints.kind == SPAN_WALL && step > start->step &&
         ranks_any(plan->context, began - loop->last_checkpoint >= checkpoints.seconds);
     /* A stop gets no snapshot, so that the run ends with those of one that never stopped. */
-    loop->stop =
-        last ? STOP_NONE
-             : stopper_ask(plan->context, &loop->stopper, observer->wants_stop(observer->user));
+    loop->stop = last ? STOP_NONE : ask_for_stop(loop);
     const bool checkpoints_now =
         has_folder(loop) &&
         (loop->stop || (checkpoints.kind != SPAN_NEVER &&
@@ -91,6 +94,39 @@ static void write_what_is_due(struct loop *loop)
     count_output(loop, clock_seconds() - began, last || loop->stop);
 }
 
+static int64_t sweeps_in_stride(const struct loop *loop)
+{
+    return round_up((int64_t)loop->stride, loop->plan.stepping.depth);
+}
+
+static void note_stride(struct loop *loop, double sweeps, double began)
+{
+    const double slowest = ranks_max(loop->plan.context, clock_seconds() - began);
+    loop->timings.stepping += clock_seconds() - began;
+    loop->stopper.stride = fmax(slowest, 1e-9);
+    loop->stride = fmax(1.0, sweeps * fmin(16.0, STRIDE_SECONDS / slowest));
+}
+
+/* A step that is longer than a stride is taken in parts. A stop gives up those, and keeps the state
+ * from before the step. */
+static void work_on_long_step(struct loop *loop)
+{
+    struct integrator *integrator = loop->state.integrator;
+    while (!loop->stop && sweeps_in_stride(loop) < integrator_sweeps_left(integrator)) {
+        const double began = clock_seconds();
+        const int64_t sweeps = sweeps_in_stride(loop);
+        integrator_work_ahead(integrator, sweeps);
+        note_stride(loop, (double)sweeps, began);
+        snapshot_writer_progress(&loop->results.snapshots);
+        loop->stop = ask_for_stop(loop);
+    }
+    if (loop->stop && has_folder(loop)) {
+        const double began = clock_seconds();
+        results_checkpoint(&loop->results);
+        count_output(loop, clock_seconds() - began, true);
+    }
+}
+
 static void take_stride(struct loop *loop)
 {
     const struct plan *plan = &loop->plan;
@@ -99,16 +135,15 @@ static void take_stride(struct loop *loop)
         min64(min64(plan->steps, equilibrium_next(&loop->results.equilibrium)),
               min64(schedule_next(plan->settings.output_every, plan->dt, step),
                     schedule_next(plan->settings.checkpoint_every, plan->dt, step)));
-    const int64_t steps = min64(stop - step, round_up((int64_t)loop->stride, plan->stepping.depth));
+    const int64_t first = integrator_sweeps_left(loop->state.integrator);
+    const int64_t each = max64(1, plan->sweeps);
+    const int64_t steps = min64(stop - step, 1 + (sweeps_in_stride(loop) - first) / each);
 
     const double began = clock_seconds();
     struct error error;
     if (!state_advance(&loop->state, steps, &error))
         results_fail(&loop->results, &error);
-    const double slowest = ranks_max(plan->context, clock_seconds() - began);
-    loop->timings.stepping += clock_seconds() - began;
-    loop->stopper.stride = fmax(slowest, 1e-9);
-    loop->stride = fmax(1.0, (double)steps * fmin(16.0, STRIDE_SECONDS / slowest));
+    note_stride(loop, (double)(first + (steps - 1) * each), began);
 }
 
 /* scripts/slurm/requeue.sh reads these lines, and those that start the run. */
@@ -168,6 +203,9 @@ static enum exit_code time_loop(struct loop *loop, double began, struct error *e
 
     write_what_is_due(loop);
     while (loop->state.step < loop->plan.steps && !loop->stop && !results_have_failed(results)) {
+        work_on_long_step(loop);
+        if (loop->stop)
+            break;
         take_stride(loop);
         if (results_have_failed(results))
             break;

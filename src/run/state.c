@@ -80,7 +80,7 @@ bool state_start(struct state *state, const char *loaded_from, int64_t step, str
     if (tunes)
         setup.how.mode = halo_default_mode(plan->device_kind);
     state->step = step;
-    state->integrator = integrator_create(scheme, &setup, plan->device);
+    state->integrator = integrator_create(&setup, plan->device);
     if (!integrator_assemble(state->integrator, loaded_from ? NULL : state->host, error) ||
         (scheme->is_steady && !has_one_steady_state(state, error)) ||
         (loaded_from && !adopt_loaded(state, loaded_from, error)))
@@ -186,8 +186,9 @@ static struct cell_row row_of(const struct state *state, int64_t j)
         .count = width,
         .first = global_index(plan, 0, j),
         .area = grid_area(plan->model.grid, plan->tile.cells.y0 + j),
-        .capacity =
-            state->integrator->row_gain ? plan->dt / state->integrator->row_gain[2 * j] : 0.0};
+        .capacity = state->integrator->row_gain
+                        ? state->integrator->gain_dt / state->integrator->row_gain[2 * j]
+                        : 0.0};
 }
 
 /* Only the heat if the band's `gain` is given; else all the rest. */

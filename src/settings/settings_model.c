@@ -47,6 +47,10 @@ static bool drop_orbit(struct settings *settings, struct error *error)
 static bool fit_energy_balance(struct settings *settings, struct error *error)
 {
     static const char *const kelvin[] = {"K", "degK", "deg_K", "kelvin", NULL};
+    if (!settings->scheme->ops->whole_rows)
+        return settings_refuse(settings, "time.scheme", error,
+                               "%s is only for model.kind = diffusion; take implicit",
+                               settings->scheme->name);
     if (settings_given(settings, "model.damping"))
         return settings_refuse(
             settings, "model.damping", error,
@@ -99,13 +103,14 @@ static bool fit_steps(struct settings *settings, struct error *error)
     const struct span every = settings->output_every;
     if (settings->average && !settings->scheme->ops->keeps_sums)
         return settings_refuse(settings, "output.average", error,
-                               "explicit diffusion keeps no means; set time.scheme = implicit");
+                               "%s diffusion keeps no means; set time.scheme = implicit",
+                               settings->scheme->name);
     if (settings->average && every.kind != SPAN_STEPS && every.kind != SPAN_TIME)
         return settings_refuse(settings, "output.average", error,
                                "needs a span in output.every to average over, such as 1 y");
     if (!settings->scheme->ops->keeps_sums)
         unlist(settings, "output.average");
-    if (!settings->scheme->solves)
+    if (!settings->scheme->solves && !settings->scheme->polynomial)
         unlist(settings, "time.tolerance");
     return true;
 }

@@ -59,7 +59,8 @@ static struct integrator_setup describe(struct filter *filter, const struct cont
         .grid = &filter->grid,
         .factors = {mesh->factors[AXIS_X], mesh->factors[AXIS_Y]},
         .wall = {BOUNDARY_PERIODIC, BOUNDARY_PERIODIC, BOUNDARY_INSULATED, BOUNDARY_INSULATED}};
-    return (struct integrator_setup){.problem = &filter->problem,
+    return (struct integrator_setup){.scheme = &scheme_implicit,
+                                     .problem = &filter->problem,
                                      .validation = &any_mask,
                                      .tile = mesh_band(context, mesh, context->rank),
                                      .how = {.mode = mode, .memory = mode->field_memory},
@@ -71,7 +72,7 @@ struct memory_need filter_memory(const struct mesh *mesh, const struct device *d
 {
     struct filter filter = {.mesh = mesh};
     const struct integrator_setup setup = describe(&filter, device->context, mode);
-    struct memory_need need = integrator_memory(&scheme_implicit, &setup, device->kind, 0);
+    struct memory_need need = integrator_memory(&setup, device->kind, 0);
     need.host_bytes += (double)box_cells(setup.tile.cells) * sizeof(double);
     return need;
 }
@@ -92,7 +93,7 @@ struct filter *filter_create(const struct mesh *mesh, double sigma, struct devic
         filter->problem.source[f] =
             source_constant(f == FIELD_SOURCE || f == FIELD_DAMPING ? 0.0 : 1.0);
     filter->staged = allocate((size_t)box_cells(setup.tile.cells), sizeof(double));
-    filter->integrator = integrator_create(&scheme_implicit, &setup, device);
+    filter->integrator = integrator_create(&setup, device);
     return filter;
 }
 

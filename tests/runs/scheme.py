@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 from harness import Array, Case
 from scipy import sparse
+from scipy.linalg import eigh
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 
@@ -175,6 +176,22 @@ class Scheme:
 
     def steady_state(self) -> Array:
         return self._shown(self._backward_euler(np.inf)(np.zeros(self.used.shape)))
+
+    def exact_state_after(self, seconds: float) -> Array:
+        """By the matrix exponential, from the eigenvectors of the symmetric form of the operator."""
+        kept = np.flatnonzero(self.used)
+        scale = self.storage[self.used] ** -0.5
+        diagonal = sparse.diags((sum(self.conductance.values()) + self.loss).ravel())
+        matrix = (diagonal - self._links()).toarray()[kept][:, kept]
+        rates, modes = eigh(scale[:, None] * matrix * scale)
+        decay = np.maximum(rates * seconds, 1e-300)
+        u = np.where(self.used, self.initial, 0.0)
+        start = modes.T @ (u[self.used] / scale)
+        forcing = seconds * modes.T @ (scale * self.inflow[self.used])
+        u[self.used] = scale * (
+            modes @ (np.exp(-decay) * start - np.expm1(-decay) / decay * forcing)
+        )
+        return self._shown(u)
 
     def backward_euler_state_after(self, steps: int, dt: float) -> Array:
         advance = self._backward_euler(dt)

@@ -1,5 +1,6 @@
 """Cycles that need no host are ordered by streams and replayed as graphs, with the same bits."""
 
+import json
 import os
 import re
 import signal
@@ -15,9 +16,9 @@ PLAIN = {"parallel.kernel": "reference", "parallel.depth": 1}
 LONG = Physics(forcing="source").case(61, 47, steps=1500) | SILENT | {"output.every": "401 steps"}
 
 
-def counts(run):
+def counts(reply):
     """Of what ordered the first rank's work on the emulated device."""
-    (line,) = re.findall(r"ordering: rank=0 (.*)", run.reply.stderr)
+    (line,) = re.findall(r"ordering: rank=0 (.*)", reply.stderr)
     return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", line)}
 
 
@@ -37,18 +38,33 @@ def rows():
                 yield Target("cuda", halo).param(ranks, depth, name=name)
 
 
+def compared(halocline, case, on, ranks=1):
+    """A run cuts its steps into strides by the clock, but a comparison takes them all at once.
+
+    Returns the checksum, and the counts of the emulated device.
+    """
+    options = ["--device", on.device, "--modes", on.halo, "--repeat", 1, "--out", "compared"]
+    options += ["--steps", case["time.end"].split()[0]]
+    reply = halocline("compare", halocline.write(case), *options, ranks=ranks, env=on.env).expect(0)
+    (run,) = json.loads((halocline.folder / "compared" / "compare.json").read_text())["runs"]
+    return run["checksum"], counts(reply) if on.device == "emulated" else None
+
+
 @pytest.mark.parametrize(("on", "ranks", "depth"), list(rows()))
 def test_replayed_cycles_keep_the_bits(halocline, expected, on, ranks, depth):
     run = halocline.run({**LONG, "parallel.depth": depth}, on=on, ranks=ranks)
     assert run.checksum == expected
     if on.device == "emulated":
-        assert counts(run)["graph_launches"] >= 3
-        assert (counts(run)["flag_waits"] > 0) == (on.halo in NODE_MODES)
+        assert (counts(run.reply)["flag_waits"] > 0) == (on.halo in NODE_MODES)
 
 
-def test_a_mode_that_calls_mpi_is_not_replayed(halocline, expected):
-    run = halocline.run(LONG, on=card("pinned", census=1), ranks=2)
-    assert (run.checksum, counts(run)["graph_launches"]) == (expected, 0)
+@pytest.mark.parametrize("halo", ["direct", *NODE_MODES, "nccl", "pinned", "managed"])
+def test_only_a_mode_that_calls_no_mpi_is_replayed(halocline, halo):
+    """The kernels are also timed alone, for a quarter of the steps: too few for a graph."""
+    case = Physics().case(61, 47, steps=200) | {"parallel.depth": 4}
+    checksum, found = compared(halocline, case, card(halo, census=1))
+    assert checksum == halocline.run(case | PLAIN).checksum
+    assert found["graph_launches"] == (0 if halo in ("pinned", "managed") else 2)
 
 
 @pytest.mark.parametrize(
@@ -56,11 +72,11 @@ def test_a_mode_that_calls_mpi_is_not_replayed(halocline, expected):
 )
 def test_ranks_that_replay_work_beside_ranks_that_cannot(halocline, on):
     """In a row of four, the first two have all their neighbours on their own node."""
-    case = Physics(walls=WALLS[1]).case(61, 47, steps=400) | SILENT | {"parallel.depth": 2}
+    case = Physics(walls=WALLS[1]).case(61, 47, steps=200) | {"parallel.depth": 2}
     nodes = Target(on.device, on.halo, {**on.env, "HALOCLINE_RANKS_PER_NODE": "3"})
-    run = halocline.run({**case, "parallel.layout": "4x1"}, on=nodes, ranks=4)
-    assert run.checksum == halocline.run(case | PLAIN).checksum
-    assert on.device == "cuda" or counts(run)["graph_launches"] > 0
+    checksum, found = compared(halocline, case | {"parallel.layout": "4x1"}, nodes, ranks=4)
+    assert checksum == halocline.run(case | PLAIN).checksum
+    assert on.device == "cuda" or found["graph_launches"] > 0
 
 
 @pytest.mark.parametrize(
@@ -68,16 +84,19 @@ def test_ranks_that_replay_work_beside_ranks_that_cannot(halocline, on):
     [
         on.param(layout, name=f"{layout}")
         for k, layout in enumerate(("1x1", "2x1", "2x2"))
-        for on in (emulated("pinned-shared", SCHEDULES[k]), Target("cuda", "pinned-shared"))
+        for on in (
+            card("pinned-shared", census=1, schedule=SCHEDULES[k]),
+            Target("cuda", "pinned-shared"),
+        )
     ],
 )
 def test_large_faces_are_staged_in_batches(halocline, on, layout):
-    case = Physics().case(310 * int(layout[0]), 300 * int(layout[2]), steps=1290) | SILENT
-    ranks = int(layout[0]) * int(layout[2])
-    run = halocline.run(
-        {**case, "parallel.depth": 128, "parallel.layout": layout}, on=on, ranks=ranks
-    )
-    assert run.checksum == halocline.run(case).checksum
+    across, up = map(int, layout.split("x"))
+    case = Physics().case(1400 * across, 25 * up, steps=210)
+    division = {"parallel.depth": 24, "parallel.layout": layout}
+    checksum, found = compared(halocline, case | division, on, ranks=across * up)
+    assert checksum == halocline.run(case | SILENT).checksum
+    assert on.device == "cuda" or found["graph_launches"] > 0
 
 
 @pytest.mark.parametrize(("nx", "wraps"), [(61, True), (151, False)])
@@ -85,7 +104,7 @@ def test_only_a_small_tile_wraps_within_its_sweeps(halocline, nx, wraps):
     case = Physics().case(nx, 47, steps=250) | SILENT
     run = halocline.run(case, on=card("direct", census=1))
     assert run.checksum == halocline.run(case | PLAIN).checksum
-    assert (counts(run)["wrapping_sweeps"] > 0) == wraps
+    assert (counts(run.reply)["wrapping_sweeps"] > 0) == wraps
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ struct trial {
     struct stencil stencil;
     struct box inside; /* the cells, ghosts included, that are not beyond a wall */
     size_t elements, origin;
-    void *owned[20];
+    void *owned[32];
     int owned_count;
 };
 
@@ -143,46 +143,73 @@ static const double *random_state(struct trial *trial, struct box needed)
     return field;
 }
 
-static const double *step_by_step(struct trial *trial, struct sweep call, struct box box)
+static void choose_recurrence(struct trial *trial, struct sweep *call, struct box needed)
 {
-    double *between[] = {new_field(trial, NAN), new_field(trial, NAN)};
-    double *result = new_field(trial, UNTOUCHED);
-    int left = call.steps;
-    call.steps = call.box_count = 1;
-    call.reference = true;
-    while (left-- > 0) {
-        call.boxes[0] = box_overlap(box_grow(box, left), trial->inside);
-        call.to = left ? between[left % 2] : result;
-        cpu_sweep(&call, NULL);
-        call.from = call.to;
-    }
-    return result;
+    call->steps = (call->steps - 1) % RECURRENCE_MAX_STEPS + 1;
+    call->recurrence.base = random_state(trial, needed);
+    call->recurrence.from = random_state(trial, needed);
+    for (int k = 0; k < call->steps; k++)
+        call->recurrence.blends[k] =
+            (struct blend){random_up_to(trial, 2.0), random_up_to(trial, 0.1)};
 }
 
-static void assert_every_set_gives(struct trial *trial, struct sweep call, const double *expected,
+/* Returns the last of the reference kernel's calls. */
+static struct sweep step_by_step(struct trial *trial, const struct sweep *pass, struct box box)
+{
+    double *between[] = {new_field(trial, NAN), new_field(trial, NAN), new_field(trial, NAN),
+                         new_field(trial, NAN)};
+    struct sweep call = *pass;
+    call.steps = call.box_count = 1;
+    call.reference = true;
+    for (int left = pass->steps - 1; left >= 0; left--) {
+        call.boxes[0] = box_overlap(box_grow(box, left), trial->inside);
+        call.to = left ? between[left % 2] : new_field(trial, UNTOUCHED);
+        call.recurrence.to = left ? between[2 + left % 2] : new_field(trial, UNTOUCHED);
+        call.recurrence.blends[0] =
+            pass->recurrence.blends[(pass->steps - 1 - left) % RECURRENCE_MAX_STEPS];
+        cpu_sweep(&call, NULL);
+        call.from = call.to;
+        call.recurrence.from = call.recurrence.to;
+    }
+    return call;
+}
+
+static void assert_same_field(const struct trial *trial, const double *tuned,
+                              const double *reference, int set, int seed)
+{
+    tuned -= trial->origin;
+    reference -= trial->origin;
+    for (size_t k = 0; k < trial->elements; k++)
+        if (tuned[k] != reference[k])
+            fail_msg("instruction set %d, seed %d, element %zu: %a, not %a", set, seed, k, tuned[k],
+                     reference[k]);
+}
+
+static void assert_every_set_gives(struct trial *trial, struct sweep call, struct sweep expected,
                                    int seed)
 {
     for (enum cpu_vectors set = CPU_PORTABLE; set <= cpu_best_vectors(); set++) {
         call.to = new_field(trial, UNTOUCHED);
+        call.recurrence.to = new_field(trial, UNTOUCHED);
         cpu_sweep_tuned(&call, set, NULL);
-        const double *tuned = call.to - trial->origin, *reference = expected - trial->origin;
-        for (size_t k = 0; k < trial->elements; k++)
-            if (tuned[k] != reference[k])
-                fail_msg("instruction set %d, seed %d, element %zu: %a, not %a", (int)set, seed, k,
-                         tuned[k], reference[k]);
+        assert_same_field(trial, call.to, expected.to, (int)set, seed);
+        assert_same_field(trial, call.recurrence.to, expected.recurrence.to, (int)set, seed);
     }
 }
 
 static void assert_tuned_equals_reference(enum stencil_form form)
 {
-    for (int seed = 0; seed < TRIALS; seed++) {
+    for (int seed = 0; seed < 2 * TRIALS; seed++) {
         struct trial trial;
         start_trial(&trial, form, seed);
         struct sweep call = {.stencil = trial.stencil};
         call.steps = seed % 5 ? 1 + (int)random_below(&trial, CPU_PASS_STEPS) : CPU_PASS_STEPS;
         const struct box box = choose_boxes(&trial, &call);
-        call.from = random_state(&trial, box_overlap(box_grow(box, call.steps), trial.inside));
-        assert_every_set_gives(&trial, call, step_by_step(&trial, call, box), seed);
+        const struct box needed = box_overlap(box_grow(box, call.steps), trial.inside);
+        call.from = random_state(&trial, needed);
+        if (seed >= TRIALS)
+            choose_recurrence(&trial, &call, needed);
+        assert_every_set_gives(&trial, call, step_by_step(&trial, &call, box), seed);
         while (trial.owned_count > 0)
             free(trial.owned[--trial.owned_count]);
     }

@@ -1,0 +1,53 @@
+#include "case/advice.h"
+
+#include "case/schedule.h"
+#include "integrator/exponential.h"
+
+#include <math.h>
+
+/* Costs are in explicit steps, roughly. That of a solve is a GPU's; on a CPU it is less. */
+#define COST_OF_SWEEP 2.0
+#define COST_OF_IMPLICIT_STEP 2000.0
+#define IMPLICIT_STEPS 100.0 /* as time.step = auto takes */
+
+#define FAR_FASTER 4.0
+#define FEWEST_UPDATES 1e9 /* about a second of one core */
+
+static double cost_of_run(const struct plan *plan)
+{
+    const double each = plan->settings.scheme->solves ? COST_OF_IMPLICIT_STEP
+                        : plan->sweeps                ? COST_OF_SWEEP * (double)plan->sweeps
+                                                      : 1.0;
+    return each * (double)plan->steps;
+}
+
+/* With a step from each snapshot to the next. INFINITY if the scheme would warn of that. */
+static double cost_of_exponential(const struct plan *plan, double steps)
+{
+    const double dt = (double)plan->steps * plan->dt / steps;
+    const double limit = plan->validation.stability_limit;
+    if (plan->settings.average || dt > EXPONENTIAL_EXACT_LIMITS * limit)
+        return INFINITY;
+    return COST_OF_SWEEP * steps * (double)exponential_sweeps(dt, limit, plan->settings.tolerance);
+}
+
+void advice_of_faster_scheme(const struct plan *plan)
+{
+    const struct settings *settings = &plan->settings;
+    const double cost = cost_of_run(plan);
+    if (settings->kind != MODEL_DIFFUSION || settings->scheme->is_steady ||
+        cost * (double)box_cells(grid_box(plan->model.grid)) < FEWEST_UPDATES)
+        return;
+    const double stops =
+        fmax(1.0, (double)schedule_snapshots(settings->output_every, plan->dt, plan->steps) - 1.0);
+    const double exponential = cost_of_exponential(plan, stops);
+    const double implicit =
+        settings->scheme->solves ? cost : COST_OF_IMPLICIT_STEP * fmax(IMPLICIT_STEPS, stops);
+    if (cost > FAR_FASTER * fmin(exponential, implicit))
+        notice(
+            plan->context,
+            "warning: time.scheme = %s with time.step = auto would be roughly %.0f times as fast%s",
+            exponential <= implicit ? "exponential" : "implicit",
+            cost / fmin(exponential, implicit),
+            settings->end.kind == SPAN_STEPS ? ", to the same time.end given as a duration" : "");
+}
