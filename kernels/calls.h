@@ -39,10 +39,12 @@ struct wall_rule {
 
 struct stencil {
     enum stencil_form form;
-    bool forced;           /* has a source or damping */
+    bool forced;           /* has the arrays of a source and damping */
     int64_t nx, ny, pitch; /* of the tile and its two states */
 
-    double weight_centre, weight_x, weight_y; /* STENCIL_UNIFORM */
+    /* STENCIL_UNIFORM. Unless it is `forced`, a constant damping is part of weight_centre, and
+     * `offset` is a constant source. */
+    double weight_centre, weight_x, weight_y, offset;
     bool square; /* and unforced, with weight_x equal to weight_y: see square_finish */
 
     struct coefficient west, south; /* conductances of a cell's west and south faces */

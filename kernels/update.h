@@ -41,7 +41,8 @@ KERNEL_INLINE double forcing(double source, double damping, double u)
 KERNEL_INLINE double uniform_start(const struct stencil *s, double u, double west, double east,
                                    double south)
 {
-    return fma(s->weight_centre, u, fma(s->weight_x, west + east, s->weight_y * south));
+    return fma(s->weight_centre, u,
+               fma(s->weight_x, west + east, fma(s->weight_y, south, s->offset)));
 }
 
 KERNEL_INLINE double uniform_finish(const struct stencil *s, double start, double north)
@@ -53,7 +54,7 @@ KERNEL_INLINE double uniform_finish(const struct stencil *s, double start, doubl
  * and west neighbours of the cell to its north-east. Sharing it saves one operation in five. */
 KERNEL_INLINE double square_start(const struct stencil *s, double u, double south_west)
 {
-    return fma(s->weight_x, south_west, s->weight_centre * u);
+    return fma(s->weight_x, south_west, fma(s->weight_centre, u, s->offset));
 }
 
 KERNEL_INLINE double square_end(const struct stencil *s, double start, double north_east)

@@ -24,12 +24,20 @@ struct cursor {
     const double *coming[BLOCK_PREFETCHES];
     int64_t length;
     lanes centre[BLOCK_ROWS + 2], west[BLOCK_ROWS + 2];
+    int64_t varies[PLANES]; /* all bits set, or none */
     bool recurs;
     lanes stepped_share, base_share;
 };
 
-LANES_INLINE void start_cursor(struct cursor *c, const struct block *block, bool recurs)
+LANES_INLINE void start_cursor(struct cursor *c, const struct stencil *s, const struct block *block,
+                               bool recurs)
 {
+    c->varies[PLANE_WEST] = s->form == STENCIL_ROWS ? -1 : -s->west.step;
+    c->varies[PLANE_SOUTH] = s->form == STENCIL_ROWS ? -1 : -s->south.step;
+    c->varies[PLANE_GAIN] = -s->gain.step;
+    c->varies[PLANE_SOURCE] = -s->source.step;
+    c->varies[PLANE_DAMPING] = -s->damping.step;
+    c->varies[PLANE_BASE] = c->varies[PLANE_BEFORE] = -1;
     c->recurs = recurs;
     c->stepped_share = broadcast(recurs ? block->blend->stepped : 0.0);
     c->base_share = broadcast(recurs ? block->blend->base : 0.0);
@@ -70,7 +78,7 @@ LANES_INLINE lanes north_of(const struct cursor *c, int r, int64_t k)
 /* A coefficient of the cells u[r][k]. */
 LANES_INLINE lanes plane_at(const struct cursor *c, enum plane plane, int r, int64_t k)
 {
-    return vectors_of(&c->planes[r - 1][plane])[k];
+    return vectors_of(&c->planes[r - 1][plane])[k & c->varies[plane]];
 }
 
 LANES_INLINE lanes forcing_of(const struct cursor *c, int r, int64_t k, lanes u)
@@ -96,8 +104,9 @@ LANES_INLINE void put(const struct cursor *c, int r, int64_t k, lanes stepped, b
 LANES_INLINE void step_square(const struct stencil *s, const struct block *block, bool recurs)
 {
     const lanes weight = broadcast(s->weight_x), weight_centre = broadcast(s->weight_centre);
+    const lanes offset = broadcast(s->offset);
     struct cursor c;
-    start_cursor(&c, block, recurs);
+    start_cursor(&c, s, block, recurs);
     lanes south_west[BLOCK_ROWS + 2];
     UNROLLED
     for (int r = 1; r <= BLOCK_ROWS; r++)
@@ -110,7 +119,8 @@ LANES_INLINE void step_square(const struct stencil *s, const struct block *block
         for (int r = 1; r <= BLOCK_ROWS; r++) {
             const lanes east = c.u[r][k + 1];
             const lanes north_east = north_of(&c, r, k) + east;
-            const lanes start = fused(weight, south_west[r], weight_centre * c.centre[r]);
+            const lanes start =
+                fused(weight, south_west[r], fused(weight_centre, c.centre[r], offset));
             put(&c, r, k, fused(weight, north_east, start), false);
             south_west[r] = shared;
             shared = north_east;
@@ -124,8 +134,9 @@ LANES_INLINE void step_uniform(const struct stencil *s, const struct block *bloc
 {
     const lanes weight_x = broadcast(s->weight_x), weight_y = broadcast(s->weight_y);
     const lanes weight_centre = broadcast(s->weight_centre);
+    const lanes offset = broadcast(s->offset);
     struct cursor c;
-    start_cursor(&c, block, recurs);
+    start_cursor(&c, s, block, recurs);
 #pragma GCC unroll 2
     for (int64_t k = 0; k < c.length; k++) {
         prefetch(&c, k);
@@ -134,8 +145,8 @@ LANES_INLINE void step_uniform(const struct stencil *s, const struct block *bloc
         for (int r = 1; r <= BLOCK_ROWS; r++) {
             const lanes u = c.centre[r], east = c.u[r][k + 1];
             const lanes north = north_of(&c, r, k);
-            lanes start =
-                fused(weight_centre, u, fused(weight_x, c.west[r] + east, weight_y * south));
+            lanes start = fused(weight_centre, u,
+                                fused(weight_x, c.west[r] + east, fused(weight_y, south, offset)));
             if (forced && !recurs)
                 start += forcing_of(&c, r, k, u);
             put(&c, r, k, fused(weight_y, north, start), forced);
@@ -145,10 +156,11 @@ LANES_INLINE void step_uniform(const struct stencil *s, const struct block *bloc
     }
 }
 
-LANES_INLINE void step_fluxes(const struct block *block, bool forced, bool recurs)
+LANES_INLINE void step_fluxes(const struct stencil *s, const struct block *block, bool forced,
+                              bool recurs)
 {
     struct cursor c;
-    start_cursor(&c, block, recurs);
+    start_cursor(&c, s, block, recurs);
     lanes west_flux[BLOCK_ROWS + 2];
     UNROLLED
     for (int r = 1; r <= BLOCK_ROWS; r++)
@@ -181,9 +193,9 @@ LANES_INLINE void step_fluxes(const struct block *block, bool forced, bool recur
 LANES_INLINE void step_any(const struct stencil *s, const struct block *block, bool recurs)
 {
     if (s->form != STENCIL_UNIFORM && s->forced)
-        step_fluxes(block, true, recurs);
+        step_fluxes(s, block, true, recurs);
     else if (s->form != STENCIL_UNIFORM)
-        step_fluxes(block, false, recurs);
+        step_fluxes(s, block, false, recurs);
     else if (s->forced)
         step_uniform(s, block, true, recurs);
     else

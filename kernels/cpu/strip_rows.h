@@ -55,16 +55,14 @@ LANES_APART void load_open_faces(lanes *row, struct strip_window w, const uint8_
 LANES_INLINE void load_coefficient(struct window_row *row, struct strip_window w,
                                    struct coefficient c, int64_t j)
 {
-    if (c.step) {
+    if (c.step)
         load_row(vectors_of(row), w, c.origin + j * c.pitch);
-        return;
-    }
-    const lanes value = broadcast(coefficient_at(c, 0, j));
-    for (int64_t k = 0; k < w.length; k++)
-        vectors_of(row)[k] = value;
+    else
+        vectors_of(row)[0] = broadcast(coefficient_at(c, 0, j));
 }
 
-/* Spells out every coefficient for each cell, so that one loop serves both forms with fluxes. */
+/* Spells out the faces for each cell, so that one loop serves both forms with fluxes. A plane that
+ * is constant along its row has only its first vector, which then stays in the nearest cache. */
 LANES_INLINE void load_coefficients(struct window_row planes[PLANES], struct strip_window w,
                                     const struct stencil *s, int64_t j)
 {

@@ -20,7 +20,7 @@ struct held_cells {
         }
     }
 
-    __device__ __forceinline__ void read(double (&values)[CELLS]) const
+    __device__ __forceinline__ void read(double (&values)[CELLS], int64_t = 1) const
     {
 #pragma unroll
         for (int v = 0; v < CELLS; v++)
@@ -46,12 +46,12 @@ struct held_diffusion<STENCIL_CELLS, CELLS> {
         gain_row.load(s.gain, column, row - 1);
     }
 
-    __device__ __forceinline__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS],
-                                             double (&gain)[CELLS]) const
+    __device__ __forceinline__ uint32_t read(const stencil &s, double (&west)[CELLS],
+                                             double (&south)[CELLS], double (&gain)[CELLS]) const
     {
-        west_row.read(west);
-        south_row.read(south);
-        gain_row.read(gain);
+        west_row.read(west, s.west.step);
+        south_row.read(south, s.south.step);
+        gain_row.read(gain, s.gain.step);
         return UINT32_MAX;
     }
 };
@@ -71,8 +71,8 @@ struct held_diffusion<STENCIL_ROWS, CELLS> {
                            : __ldg(reinterpret_cast<const uint16_t *>(first));
     }
 
-    __device__ __forceinline__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS],
-                                             double (&gain)[CELLS]) const
+    __device__ __forceinline__ uint32_t read(const stencil &, double (&west)[CELLS],
+                                             double (&south)[CELLS], double (&gain)[CELLS]) const
     {
 #pragma unroll
         for (int v = 0; v < CELLS; v++) {

@@ -142,7 +142,7 @@ struct patch_rows {
             if (r == 0)
                 continue;
             if constexpr (DESIGN::recurs)
-                level.blend_row(shares, forcing[r], u[r], before[r - 1], base[r - 1].held, row);
+                level.blend_row(s, shares, forcing[r], u[r], before[r - 1], base[r - 1].held, row);
 #pragma unroll
             for (int v = 0; v < V; v++) {
                 before[r - 1][v] = u[r][v];

@@ -27,7 +27,7 @@ struct recurring_level : time_level<DESIGN, WALLS> {
             finished[v] = this->last[v];
         this->advance(s, walls, row, ring.diffusion[slot], ring.forcing[slot], u);
         ring.recurrence.base[slot].read(base);
-        this->blend_row(shares, ring.forcing[slot], finished, last_before, base, u);
+        this->blend_row(s, shares, ring.forcing[slot], finished, last_before, base, u);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             last_before[v] = before[v];

@@ -74,11 +74,12 @@ struct diffusion_slot<STENCIL_CELLS, CELLS> {
         }
     };
 
-    __device__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    __device__ uint32_t read(const stencil &s, double (&west)[CELLS], double (&south)[CELLS],
+                             double (&gain)[CELLS])
     {
-        west_row.read(west);
-        south_row.read(south);
-        gain_row.read(gain);
+        west_row.read(west, s.west.step);
+        south_row.read(south, s.south.step);
+        gain_row.read(gain, s.gain.step);
         return UINT32_MAX;
     }
 };
@@ -110,7 +111,8 @@ struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS> {
         }
     };
 
-    __device__ uint32_t read(double (&west)[CELLS], double (&south)[CELLS], double (&gain)[CELLS])
+    __device__ uint32_t read(const stencil &, double (&west)[CELLS], double (&south)[CELLS],
+                             double (&gain)[CELLS])
     {
         const double row_west = of_row[0], row_south = of_row[1], row_gain = of_row[2];
 #pragma unroll

@@ -36,7 +36,7 @@ auto with_design(sweep_kind kind, bool square, USE use)
         return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
                       : use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8>{});
     if (form == STENCIL_ROWS)
-        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8>{})
+        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 8, 2, 8>{})
                       : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
     return forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{})
                   : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});

@@ -28,13 +28,13 @@ struct time_level {
     double start[V] = {}; /* its update, but for the row to its north */
 
     template <class FORCING>
-    __device__ __forceinline__ static void add_forcing(FORCING &slot, const double (&u)[V],
-                                                       double (&sum)[V])
+    __device__ __forceinline__ static void add_forcing(const stencil &s, FORCING &slot,
+                                                       const double (&u)[V], double (&sum)[V])
     {
         if constexpr (DESIGN::forced) {
             double source[V], damping[V];
-            slot.source.read(source);
-            slot.damping.read(damping);
+            slot.source.read(source, s.source.step);
+            slot.damping.read(damping, s.damping.step);
 #pragma unroll
             for (int v = 0; v < V; v++)
                 sum[v] += forcing(source[v], damping[v], u[v]);
@@ -62,7 +62,7 @@ struct time_level {
             start[v] = uniform_start(&s, u[v], west[v], east[v], last[v]);
         }
         if constexpr (!DESIGN::recurs)
-            add_forcing(forcing, u, start);
+            add_forcing(s, forcing, u, start);
         pass_on(u, out);
     }
 
@@ -117,7 +117,7 @@ struct time_level {
     {
         double west[V], south[V], gain[V], out[V], flux[V + 1];
         face below[V];
-        const uint32_t open = diffusion.read(west, south, gain);
+        const uint32_t open = diffusion.read(s, west, south, gain);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             const double neighbour = v > 0 ? u[v - 1] : __shfl_up_sync(ALL_LANES, u[V - 1], 1);
@@ -133,7 +133,7 @@ struct time_level {
         if constexpr (WALLS)
             replace_faces(s, walls, row, u, flux, below);
         if constexpr (!DESIGN::recurs)
-            add_forcing(forcing, last, out);
+            add_forcing(s, forcing, last, out);
 #pragma unroll
         for (int v = 0; v < V; v++) {
             out[v] = flux_finish(start[v], below[v], gain[v], out[v]);
@@ -166,13 +166,13 @@ struct time_level {
     /* Turns the row that has come out, whose values were `old`, into a recurrence's. */
     template <class FORCING>
     __device__ __forceinline__ static void
-    blend_row(blend shares, FORCING &forcing, const double (&old)[V], const double (&before)[V],
-              const double (&base)[V], double (&u)[V])
+    blend_row(const stencil &s, blend shares, FORCING &forcing, const double (&old)[V],
+              const double (&before)[V], const double (&base)[V], double (&u)[V])
     {
 #pragma unroll
         for (int v = 0; v < V; v++)
             u[v] -= before[v];
-        add_forcing(forcing, old, u);
+        add_forcing(s, forcing, old, u);
 #pragma unroll
         for (int v = 0; v < V; v++)
             u[v] = blended(shares, u[v], before[v], base[v]);

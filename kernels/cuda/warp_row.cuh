@@ -27,19 +27,22 @@ struct shared_row {
         return pieces[per_lane == 2 ? index ^ ((index >> 3) & 1) : index];
     }
 
+    /* With a step of 0 the row has one value. Only the first lane's pieces are then filled, and all
+     * lanes read those: a copy for each would take longer than a row of different values. */
     __device__ void fetch(const double *first, int64_t step)
     {
 #pragma unroll
         for (int k = 0; k < per_lane; k++)
-            __pipeline_memcpy_async(&piece(k * WARP + threadIdx.x), first + 2 * WARP * k * step,
-                                    sizeof(double2));
+            if (step || (k == 0 && threadIdx.x < per_lane))
+                __pipeline_memcpy_async(&piece(k * WARP + threadIdx.x), first + 2 * WARP * k,
+                                        sizeof(double2));
     }
 
-    __device__ void read(double (&values)[CELLS])
+    __device__ void read(double (&values)[CELLS], int64_t step = 1)
     {
 #pragma unroll
         for (int k = 0; k < per_lane; k++) {
-            double2 pair = piece(threadIdx.x * per_lane + k);
+            double2 pair = piece((int)step * threadIdx.x * per_lane + k);
             values[2 * k] = pair.x;
             values[2 * k + 1] = pair.y;
         }

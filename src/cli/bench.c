@@ -1,5 +1,6 @@
 #include "compare/bench.h"
 #include "cli/options.h"
+#include "compare/bench_table.h"
 #include "core/collectives.h"
 #include "output/json.h"
 
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void measure(struct device *device, int64_t side, bool as_json)
+static void measure(struct device *device, int64_t side, bool all, bool as_json)
 {
     const double copy = bench_copy(device, side);
     struct json json = json_start(1);
@@ -23,9 +24,12 @@ static void measure(struct device *device, int64_t side, bool as_json)
 
     for (int k = 0; k < 2 * (STENCIL_CELLS + 1); k++) {
         const enum stencil_form form = k / 2;
+        const bool cells = form == STENCIL_CELLS;
+        const struct operator_kind kind = {
+            .form = form, .masked = form == STENCIL_ROWS, .by_cell = {cells, cells, cells}};
         const char *kernel = k % 2 ? "tuned" : "reference";
-        const double rate = bench_kernel(device, side, form, k % 2 == 0);
-        const double roofline = copy / bench_bytes_per_cell(form);
+        const double rate = bench_kernel(device, side, kind, k % 2 == 0);
+        const double roofline = copy / bench_bytes_per_cell(kind);
         json_open(&json, NULL, '{');
         json_string(&json, "form", stencil_form_names[form]);
         json_string(&json, "kernel", kernel);
@@ -37,9 +41,15 @@ static void measure(struct device *device, int64_t side, bool as_json)
                    rate / roofline);
     }
     json_close(&json, ']');
+    struct text lines = {0};
+    if (all)
+        bench_table(device, side, &json, &lines);
     char *text = json_finish(&json);
     if (as_json)
         printf("%s", text);
+    else if (all)
+        printf("\n%s", lines.chars);
+    free(lines.chars);
     free(text);
 }
 
@@ -49,15 +59,16 @@ static bool bench_on_this_rank(const struct options *options, struct error *erro
     if (!device)
         return false;
 
+    const bool all = options->value[OPTION_ALL];
     int64_t side = device->kind == DEVICE_CUDA ? 16384 : 4096;
     const double available = device->ops->free_memory(device);
     const bool ok =
         options_count(options, OPTION_SIZE, &side, error) &&
-        (bench_bytes(side) < available ||
+        (bench_bytes(side, all) < available ||
          error_set(error, "this needs %s of memory, but only %s is free; give a smaller --size",
-                   bytes_text(bench_bytes(side)).chars, bytes_text(available).chars));
+                   bytes_text(bench_bytes(side, all)).chars, bytes_text(available).chars));
     if (ok)
-        measure(device, side, options->value[OPTION_JSON] != NULL);
+        measure(device, side, all, options->value[OPTION_JSON] != NULL);
     device_close(device);
     return ok;
 }
@@ -74,6 +85,7 @@ const struct command command_bench = {
     .summary = "Times the kernels beside the copy bandwidth of the same device.",
     .example = "halocline bench --device cuda --size 8192",
     .card_use = CARD_ON_FIRST_RANK,
-    .accepts = ACCEPTS(OPTION_DEVICE) | ACCEPTS(OPTION_SIZE) | ACCEPTS(OPTION_JSON),
+    .accepts =
+        ACCEPTS(OPTION_DEVICE) | ACCEPTS(OPTION_SIZE) | ACCEPTS(OPTION_ALL) | ACCEPTS(OPTION_JSON),
     .perform = perform_bench,
 };

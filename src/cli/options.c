@@ -36,6 +36,7 @@ static const struct {
     {"--topology", NULL, NULL, "show each rank's host, cores, GPU and network card"},
     {"--ranks", "N", NULL, "plan for N ranks on another machine"},
     {"--size", "N", NULL, "time N x N cells; 16384 on a GPU, else 4096"},
+    {"--all", NULL, NULL, "also time every way in which the fields may vary"},
     {"--json", NULL, NULL, "print JSON"},
     {"--quiet", NULL, NULL, "show no progress"},
     {"--help", NULL, NULL, "show this"},

@@ -34,6 +34,7 @@ enum option {
     OPTION_TOPOLOGY,
     OPTION_RANKS,
     OPTION_SIZE,
+    OPTION_ALL,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_HELP,

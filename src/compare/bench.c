@@ -23,14 +23,17 @@ static struct box extent_of(int64_t side)
     return box_grow((struct box){0, side, 0, side}, GHOSTS);
 }
 
-double bench_bytes(int64_t side)
+double bench_bytes(int64_t side, bool forced)
 {
-    return 5.0 * array_plan(extent_of(side), sizeof(double)).bytes;
+    return (forced ? 7.0 : 5.0) * array_plan(extent_of(side), sizeof(double)).bytes;
 }
 
-int bench_bytes_per_cell(enum stencil_form form)
+int bench_bytes_per_cell(struct operator_kind kind)
 {
-    return form == STENCIL_UNIFORM ? 16 : form == STENCIL_ROWS ? 17 : 40;
+    int bytes = 2 * sizeof(double) + kind.masked;
+    for (int term = 0; term < TERMS; term++)
+        bytes += kind.by_cell[term] * (int)sizeof(double);
+    return bytes;
 }
 
 /* Not zeros, on which a chip draws less power and can run faster. The values keep a step stable. */
@@ -109,25 +112,24 @@ double bench_copy(struct device *device, int64_t side)
     return rate;
 }
 
-double bench_kernel(struct device *device, int64_t side, enum stencil_form form, bool reference)
+double bench_kernel(struct device *device, int64_t side, struct operator_kind kind, bool reference)
 {
-    const bool cells = form == STENCIL_CELLS;
     const struct tile tile = {.cells = {0, side, 0, side}};
-    const struct operator_kind kind = {
-        .form = form, .masked = form == STENCIL_ROWS, .by_cell = {cells, cells, cells}};
     struct kernel_trial trial = trial_open(device, side);
     struct tile_operator op = operator_plan(kind, &tile, GHOSTS);
     operator_allocate(&op, device, trial.stream, MEMORY_DEVICE);
     for (int term = 0; term < TERMS; term++)
         fill(&trial, &op.term[term],
-             cells ? op.extent : (struct box){0, 2, op.extent.y0, op.extent.y1});
-    fill(&trial, &op.faces, op.extent);
+             kind.by_cell[term] ? op.extent : (struct box){0, 2, op.extent.y0, op.extent.y1});
+    fill(&trial, &op.faces,
+         kind.masked ? op.extent : (struct box){op.extent.x0, op.extent.x1, 0, 1});
     op.stencil.weight_centre = op.stencil.weight_x = op.stencil.weight_y = 0.2;
-    op.stencil.square = form == STENCIL_UNIFORM;
+    op.stencil.square = kind.form == STENCIL_UNIFORM && !kind.forced;
 
     const int pass = (int)min64(
-        GHOSTS,
-        device_sweep_shape(device->kind, (struct sweep_kind){.form = form}, tile.cells).steps);
+        GHOSTS, device_sweep_shape(device->kind, (struct sweep_kind){kind.form, kind.forced, false},
+                                   tile.cells)
+                    .steps);
     trial.sweep = (struct sweep){.stencil = op.stencil,
                                  .from = array_at(&trial.state[0], 0, 0),
                                  .to = array_at(&trial.state[1], 0, 0),

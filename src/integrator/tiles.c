@@ -15,6 +15,12 @@ static struct on_tiles *tiles_of(const struct integrator *integrator)
     return (struct on_tiles *)integrator;
 }
 
+static struct operator_kind kind_of(const struct integrator_setup *setup)
+{
+    const struct operator_kind kind = setup->validation->kind;
+    return setup->scheme->polynomial ? kind : operator_kind_folded(kind);
+}
+
 static const char *tiles_form(const struct integrator_setup *setup)
 {
     return stencil_form_names[setup->validation->kind.form];
@@ -22,8 +28,7 @@ static const char *tiles_form(const struct integrator_setup *setup)
 
 static struct footprint_bytes tiles_footprint(const struct integrator_setup *setup)
 {
-    const struct tile_operator op =
-        operator_plan(setup->validation->kind, &setup->tile, setup->deepest);
+    const struct tile_operator op = operator_plan(kind_of(setup), &setup->tile, setup->deepest);
     struct footprint_bytes bytes =
         tile_stepper_footprint(&op, &setup->tile, setup->deepest, setup->scheme->polynomial);
     bytes.arrays += operator_bytes(&op);
@@ -32,7 +37,7 @@ static struct footprint_bytes tiles_footprint(const struct integrator_setup *set
 
 static struct blocking tiles_blocking(const struct integrator_setup *setup, enum device_kind device)
 {
-    const struct operator_kind kind = setup->validation->kind;
+    const struct operator_kind kind = kind_of(setup);
     /* The blocking is chosen from rank 0's tile, so that all ranks agree. */
     const struct box tile = tile_of(setup->problem->grid, setup->tile.layout, 0).cells;
     const int64_t side = min64(box_width(tile), box_height(tile));
@@ -55,7 +60,7 @@ static struct integrator *tiles_create(const struct integrator *base)
     const struct integrator_setup *setup = &base->setup;
     struct on_tiles *self = allocate(1, sizeof *self);
     self->base = *base;
-    self->op = operator_plan(setup->validation->kind, &setup->tile, setup->deepest);
+    self->op = operator_plan(kind_of(setup), &setup->tile, setup->deepest);
     operator_allocate(&self->op, base->device, base->stream, setup->how.memory);
     self->base.in_use = self->op.in_use;
     self->base.gain = &self->op.term[TERM_GAIN];

@@ -14,6 +14,42 @@ static struct array *array_number(const struct tile_operator *op, int k)
                                          : &op->wall[k - TERMS - 1]);
 }
 
+struct operator_kind operator_kind_of(const struct operator_traits *traits)
+{
+    const enum variation k = traits->field[FIELD_DIFFUSIVITY];
+    const enum variation c = traits->field[FIELD_CAPACITY];
+    const enum variation q = traits->field[FIELD_SOURCE];
+    const enum variation b = traits->field[FIELD_DAMPING];
+    struct operator_kind kind = {
+        .form = STENCIL_ROWS, .forced = q != ABSENT || b != ABSENT, .masked = traits->masked};
+    if (k == VARIES_BY_CELL || c == VARIES_BY_CELL)
+        kind.form = STENCIL_CELLS;
+    else if (traits->on_plane && !kind.masked && k == CONSTANT && c == CONSTANT)
+        kind.form = STENCIL_UNIFORM;
+    kind.can_fold = kind.form == STENCIL_UNIFORM && q <= CONSTANT && b <= CONSTANT;
+
+    kind.by_cell[TERM_WEST] = kind.by_cell[TERM_SOUTH] =
+        kind.form == STENCIL_CELLS && (k == VARIES_BY_CELL || kind.masked);
+    kind.by_cell[TERM_GAIN] = c == VARIES_BY_CELL;
+    kind.by_cell[TERM_SOURCE] =
+        q != ABSENT && (q == VARIES_BY_CELL || c == VARIES_BY_CELL || kind.masked);
+    kind.by_cell[TERM_DAMPING] = b != ABSENT && (b == VARIES_BY_CELL || c == VARIES_BY_CELL);
+
+    for (int side = 0; side < SIDES; side++) {
+        const bool zero_conductance_will_do =
+            kind.form == STENCIL_ROWS ||
+            (kind.form == STENCIL_CELLS && (side > EAST || kind.by_cell[TERM_WEST]));
+        kind.wall_rule[side] = traits->wall_has_value[side] || !zero_conductance_will_do;
+    }
+    return kind;
+}
+
+struct operator_kind operator_kind_folded(struct operator_kind kind)
+{
+    kind.forced = kind.forced && !kind.can_fold;
+    return kind;
+}
+
 static bool needs_term(struct operator_kind kind, enum term term)
 {
     if (term == TERM_WEST || term == TERM_SOUTH)

@@ -4,13 +4,23 @@
 
 #include "mesh/array.h"
 #include "mesh/tile.h"
+#include "problem/problem.h"
 
 enum term { TERM_WEST, TERM_SOUTH, TERM_GAIN, TERM_SOURCE, TERM_DAMPING, TERMS };
+
+enum variation { ABSENT, CONSTANT, VARIES_BY_ROW, VARIES_BY_CELL, VARIATIONS };
+
+/* What decides an operator's kind. */
+struct operator_traits {
+    enum variation field[DIFFUSION_FIELDS];
+    bool on_plane, masked, wall_has_value[SIDES];
+};
 
 /* Decided from the whole grid, so that every tile does the same arithmetic. */
 struct operator_kind {
     enum stencil_form form;
     bool forced, masked;
+    bool can_fold;       /* it is uniform, and so are its source and damping */
     bool by_cell[TERMS]; /* else one value to a row */
     bool wall_rule[SIDES];
 };
@@ -25,6 +35,11 @@ struct tile_operator {
 };
 
 extern const char *const stencil_form_names[];
+
+struct operator_kind operator_kind_of(const struct operator_traits *traits);
+/* The kind for plain steps, whose weights take in what they can. A recurrence adds its forcing
+ * apart. */
+struct operator_kind operator_kind_folded(struct operator_kind kind);
 
 /* Lays out the arrays, but allocates nothing. */
 struct tile_operator operator_plan(struct operator_kind kind, const struct tile *tile,

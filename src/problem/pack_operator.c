@@ -140,6 +140,10 @@ static void set_uniform_weights(struct stencil *s, const struct grid *grid,
     s->weight_x = 0x1p-53 * round(0x1p53 * rate * grid_west_face(grid, 0).ratio);
     s->weight_y = 0x1p-53 * round(0x1p53 * rate * grid_south_face(grid, 0).ratio);
     s->weight_centre = 1.0 - 2.0 * s->weight_x - 2.0 * s->weight_y;
+    if (!s->forced) {
+        s->weight_centre -= dt * fields->damping / fields->capacity;
+        s->offset = dt * fields->source / fields->capacity;
+    }
     s->square = !s->forced && s->weight_x == s->weight_y;
 }
 

@@ -64,37 +64,17 @@ static bool refuse_flaws(const struct problem *problem, const struct field_stati
 static struct operator_kind choose_kind(const struct problem *problem,
                                         const struct field_statistics *found)
 {
-    bool varies[DIFFUSION_FIELDS];
-    bool by_cell[DIFFUSION_FIELDS];
-    for (int f = 0; f < DIFFUSION_FIELDS; f++) {
-        varies[f] = found->least[f] < found->most[f];
-        by_cell[f] = varies[f] && problem->source[f]->varies_along_rows;
-    }
-    const bool heated = varies[FIELD_SOURCE] || found->most[FIELD_SOURCE] != 0.0;
-    const bool damped = found->most[FIELD_DAMPING] > 0.0;
-    struct operator_kind kind = {.forced = heated || damped, .masked = found->left_out > 0};
-
-    kind.form = STENCIL_ROWS;
-    if (by_cell[FIELD_DIFFUSIVITY] || by_cell[FIELD_CAPACITY])
-        kind.form = STENCIL_CELLS;
-    else if (problem->grid->geometry == GEOMETRY_PLANE && !kind.masked && !varies[FIELD_CAPACITY] &&
-             !varies[FIELD_DIFFUSIVITY] && found->least[FIELD_DIFFUSIVITY] > 0.0)
-        kind.form = STENCIL_UNIFORM;
-
-    kind.by_cell[TERM_WEST] = kind.by_cell[TERM_SOUTH] =
-        kind.form == STENCIL_CELLS && (by_cell[FIELD_DIFFUSIVITY] || kind.masked);
-    kind.by_cell[TERM_GAIN] = by_cell[FIELD_CAPACITY];
-    kind.by_cell[TERM_SOURCE] =
-        heated && (by_cell[FIELD_SOURCE] || by_cell[FIELD_CAPACITY] || kind.masked);
-    kind.by_cell[TERM_DAMPING] = damped && (by_cell[FIELD_DAMPING] || by_cell[FIELD_CAPACITY]);
-
-    for (int side = 0; side < SIDES; side++) {
-        const bool zero_conductance_will_do =
-            kind.form == STENCIL_ROWS ||
-            (kind.form == STENCIL_CELLS && (side > EAST || kind.by_cell[TERM_WEST]));
-        kind.wall_rule[side] = problem->source[FIELDS + side] || !zero_conductance_will_do;
-    }
-    return kind;
+    struct operator_traits traits = {.on_plane = problem->grid->geometry == GEOMETRY_PLANE,
+                                     .masked = found->left_out > 0};
+    for (int f = 0; f < DIFFUSION_FIELDS; f++)
+        traits.field[f] =
+            found->least[f] < found->most[f]
+                ? problem->source[f]->varies_along_rows ? VARIES_BY_CELL : VARIES_BY_ROW
+            : found->most[f] != 0.0 ? CONSTANT
+                                    : ABSENT;
+    for (int side = 0; side < SIDES; side++)
+        traits.wall_has_value[side] = problem->source[FIELDS + side];
+    return operator_kind_of(&traits);
 }
 
 bool problem_validate(const struct problem *problem, int64_t most_cells,
@@ -128,6 +108,8 @@ bool problem_validate(const struct problem *problem, int64_t most_cells,
         .kind = choose_kind(problem, &found),
         .diffusivity = found.least[FIELD_DIFFUSIVITY],
         .capacity = found.least[FIELD_CAPACITY],
+        .source = found.least[FIELD_SOURCE],
+        .damping = found.least[FIELD_DAMPING],
         .least_initial = found.least[FIELD_INITIAL],
         .checksum = found.checksum,
         .sampled = found.in_use + found.left_out < box_cells(grid_box(grid)),

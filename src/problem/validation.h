@@ -15,7 +15,7 @@ struct validation {
     int64_t fastest_decay; /* the global index of the cell that has it */
     int64_t cells_in_use;
     struct operator_kind kind;
-    double diffusivity, capacity; /* their only values, for STENCIL_UNIFORM */
+    double diffusivity, capacity, source, damping; /* their only values, if they are constant */
     double least_initial;
     uint64_t checksum; /* of the evaluated fields */
     bool sampled;      /* only part of the grid was looked at */

@@ -24,3 +24,21 @@ def test_bench_sets_each_kernel_beside_its_roofline(halocline, on):
 def test_bench_refuses(halocline, option, value, cause):
     (message,) = halocline("bench", option, value).expect(2).messages
     assert cause in message
+
+
+@pytest.mark.parametrize("on", [on.param() for on in DEVICES if on.device != "emulated"])
+def test_bench_has_every_combination(halocline, on):
+    options = ("--device", on.device, "--size", "64", "--all", "--json")
+    cases = halocline("bench", *options).expect(0).json["cases"]
+    keys = ("diffusivity", "capacity", "source", "damping", "mask", "geometry")
+    kernels = {
+        tuple(case[key] for key in keys): (case["form"], case["bytes_per_cell"]) for case in cases
+    }
+    assert len(kernels) == 3 * 3 * 4 * 4 * 2 * 2
+    assert all(case["cell_updates_per_second"] > 0 for case in cases)
+    assert kernels["constant", "constant", "constant", "constant", False, "plane"] == (
+        "uniform",
+        16,
+    )
+    assert kernels["by row", "constant", "absent", "constant", True, "sphere"] == ("rows", 17)
+    assert kernels["by cell", "constant", "by cell", "absent", False, "plane"] == ("cells", 40)

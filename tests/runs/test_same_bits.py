@@ -158,6 +158,7 @@ def test_square_cells(run_alike, on, walls, layout, depth):
         **Physics(walls=walls).case(703, 301, steps=77),
         "grid.x": "0 1.373046875",
         "grid.y": "0 0.587890625",
+        **FORCINGS["constant" if depth % 2 else "unforced"],
     }
     run_alike(case, on, layout, depth=depth)
 

@@ -65,6 +65,7 @@ static void choose_coefficients(struct trial *trial)
     s->square = s->form == STENCIL_UNIFORM && !s->forced && random_below(trial, 2);
     s->weight_y = s->square ? s->weight_x : random_up_to(trial, 0.25);
     s->weight_centre = 1.0 - 2.0 * (s->weight_x + s->weight_y);
+    s->offset = random_up_to(trial, 0.1);
     s->west = random_coefficient(trial, s->form == STENCIL_CELLS, 1.0);
     s->south = random_coefficient(trial, s->form == STENCIL_CELLS, 1.0);
     s->gain = random_coefficient(trial, s->form == STENCIL_CELLS, 0.25);
