@@ -123,12 +123,15 @@ void exact_sum_merge(struct exact_sum *sum, const struct exact_sum *other)
     carry(sum);
 }
 
-void exact_sum_over_ranks(const struct context *context, struct exact_sum *sum)
+void exact_sums_over_ranks(const struct context *context, struct exact_sum *sums, int count)
 {
-    carry(sum);
-    ranks_reduce(context, sum->digits, EXACT_SUM_DIGITS, MPI_INT64_T, MPI_SUM);
-    sum->not_finite = ranks_max_integer(context, sum->not_finite);
-    carry(sum);
+    const int words = sizeof *sums / sizeof(int64_t);
+    _Static_assert(sizeof *sums == (EXACT_SUM_DIGITS + 2) * sizeof(int64_t), "all members add up");
+    for (int k = 0; k < count; k++)
+        carry(&sums[k]);
+    ranks_reduce(context, sums, count * words, MPI_INT64_T, MPI_SUM);
+    for (int k = 0; k < count; k++)
+        carry(&sums[k]);
 }
 
 double exact_sum_value(const struct exact_sum *sum)

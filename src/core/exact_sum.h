@@ -23,8 +23,13 @@ void exact_sum_add_all(struct exact_sum *sum, double *terms, int64_t count);
 void exact_sum_add_copies(struct exact_sum *sum, double term, int64_t count);
 void exact_sum_merge(struct exact_sum *sum, const struct exact_sum *other);
 
-/* Collective: every rank ends with the sum of all. */
-void exact_sum_over_ranks(const struct context *context, struct exact_sum *sum);
+/* Collective, in one reduction: every rank ends with the sums of all. */
+void exact_sums_over_ranks(const struct context *context, struct exact_sum *sums, int count);
+
+static inline void exact_sum_over_ranks(const struct context *context, struct exact_sum *sum)
+{
+    exact_sums_over_ranks(context, sum, 1);
+}
 
 /* Within one unit in the last place; NaN if a term was not finite. */
 double exact_sum_value(const struct exact_sum *sum);

@@ -15,7 +15,7 @@ struct exchange {
     MPI_Comm communicator;
     struct part parts[2]; /* those with neighbours: first beyond the node, then within it */
     int count;
-    double bytes_sent;
+    double bytes_sent, skippable_bytes[DIRECTIONS];
     bool needs_host, needs_watch, captured;
     /* With a watch, the host stays within two exchanges of the device, and so is not held up in the
      * driver while a network fails. These are the ends of the last but one, and of the last. */
@@ -65,6 +65,8 @@ static void add_part(struct exchange *x, struct halo_shape shape, struct exchang
         x->needs_watch |= transport->watch != NULL;
     }
     x->bytes_sent += transport->sends ? bytes : 0.0;
+    for (int d = 0; transport->skips && d < DIRECTIONS; d++)
+        x->skippable_bytes[d] = halo_face_bytes(&shape, d);
 }
 
 struct exchange *exchange_create(struct device *device, struct halo_shape shape,
@@ -97,9 +99,17 @@ void exchange_destroy(struct exchange *x)
     free(x);
 }
 
+void exchange_skip_next(struct exchange *x, struct skipped_faces skipped)
+{
+    x->round.skipped = skipped;
+}
+
 double exchange_bytes_sent(const struct exchange *x)
 {
-    return x->bytes_sent;
+    double bytes = x->bytes_sent;
+    for (int d = 0; d < DIRECTIONS; d++)
+        bytes -= x->round.skipped.edges >> d & 1 ? x->skippable_bytes[d] : 0.0;
+    return bytes;
 }
 
 bool exchange_can_be_captured(const struct exchange *x)
@@ -154,7 +164,7 @@ void exchange_begin(struct exchange *x, struct halo_arrays arrays, struct stream
     for (int k = 0; k < x->round.fields; k++)
         x->origins[k] = arrays.origins[k];
     arrays.origins = x->origins;
-    x->round = (struct round){arrays, x->round.fields, stream, clock};
+    x->round = (struct round){arrays, x->round.fields, stream, clock, x->round.skipped};
     device_range_begin(x->device, "exchange: pack and copy out");
     for (const struct part *part = x->parts; part < x->parts + x->count; part++)
         part->transport->begin(part->state, &x->round);
@@ -180,6 +190,7 @@ void exchange_end(struct exchange *x)
     for (int k = x->count - 1; k >= 0; k--)
         if (x->parts[k].transport->end)
             x->parts[k].transport->end(x->parts[k].state);
+    x->round.skipped = (struct skipped_faces){0};
     if (is_paced(x)) {
         struct event *oldest = x->ended[0];
         x->ended[0] = x->ended[1];

@@ -42,7 +42,15 @@ struct exchange *exchange_create(struct device *device, struct halo_shape shape,
 /* Collective, once the device is idle. Takes NULL. */
 void exchange_destroy(struct exchange *x);
 
-/* By this rank, each time. If it is 0, no work can hide the exchange. */
+/* A bit for each direction. The neighbours of skipped edges skip those ghost cells. */
+struct skipped_faces {
+    unsigned edges, ghosts;
+};
+/* The next exchange need not move these faces, and leaves them out if that saves a message. */
+void exchange_skip_next(struct exchange *x, struct skipped_faces skipped);
+
+/* By this rank, each time, or in the exchange under way. If it is 0, no work can hide the exchange.
+ */
 double exchange_bytes_sent(const struct exchange *x);
 
 /* Whether this rank's exchanges only queue work, so that they can be captured in a graph. A graph

@@ -184,10 +184,13 @@ static void tell_device_of_loan(struct mpi_state *t, struct lane *lane, struct b
 static void start_next_batch(struct mpi_state *t, struct lane *lane, enum loan loan)
 {
     const struct batch batch = lane->route.batches[lane->started++];
+    const unsigned skipped = lane == &t->in ? t->round->skipped.ghosts : t->round->skipped.edges;
     tell_device_of_loan(t, lane, batch, loan);
     /* One by one, since MPI_Startall may reorder pieces that share a tag. */
-    for (int k = 0; lane->requests && k < batch.messages; k++)
-        MPI_CHECK(MPI_Start(&lane->requests[batch.first_message + k]));
+    for (int k = batch.first_message; lane->requests && k < batch.first_message + batch.messages;
+         k++)
+        if (!route_is_among(&lane->route, lane->route.messages[k], skipped))
+            MPI_CHECK(MPI_Start(&lane->requests[k]));
 }
 
 /* Without MPI a rank is its only neighbour, so both lanes have the same batches, and the host
@@ -292,7 +295,9 @@ static void mpi_transport_end(void *state)
 {
     struct mpi_state *t = state;
     device_follow(t->device, t->round->stream, t->in.stream, t->handover);
-    round_pack(t->device, t->round, &t->in.route.pack);
+    struct pack arrived = route_pack_without(&t->in.route, t->round->skipped.ghosts);
+    if (arrived.box_count)
+        round_pack(t->device, t->round, &arrived);
     if (t->mode->swaps_buffers) {
         const struct halo_buffer sent = t->out.buffer;
         lane_take_buffer(&t->out, t->in.buffer);
@@ -302,6 +307,7 @@ static void mpi_transport_end(void *state)
 
 const struct transport mpi_transport = {
     .sends = true,
+    .skips = true,
     .memory = mpi_transport_memory,
     .create = mpi_transport_create,
     .destroy = mpi_transport_destroy,

@@ -63,6 +63,25 @@ void route_use_buffer(struct route *route, char *buffer)
         route->pack.buffers[b] = buffer + route->faces[b].first;
 }
 
+bool route_is_among(const struct route *route, struct message message, unsigned directions)
+{
+    return directions >> (route->pack.unpack ? opposite[message.tag] : message.tag) & 1;
+}
+
+struct pack route_pack_without(const struct route *route, unsigned directions)
+{
+    struct pack pack = route->pack;
+    pack.box_count = 0;
+    for (int b = 0; b < route->pack.box_count; b++)
+        if (!route_is_among(route, route->faces[b], directions)) {
+            const int kept = pack.box_count++;
+            pack.boxes[kept] = route->pack.boxes[b];
+            pack.buffers[kept] = route->pack.buffers[b];
+            pack.offsets[kept + 1] = pack.offsets[kept] + box_cells(pack.boxes[kept]);
+        }
+    return pack;
+}
+
 void route_free(struct route *route)
 {
     free(route->messages);

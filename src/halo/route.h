@@ -30,6 +30,10 @@ struct route {
 struct route route_plan(const struct halo_shape *shape, int64_t piece_bytes, bool receiving);
 /* Packs into that buffer from now on, or unpacks from it. */
 void route_use_buffer(struct route *route, char *buffer);
+/* Whether the message's face lies in one of those directions, which have a bit each. */
+bool route_is_among(const struct route *route, struct message message, unsigned directions);
+/* Its packing without the faces in those directions. */
+struct pack route_pack_without(const struct route *route, unsigned directions);
 void route_free(struct route *route);
 
 #endif

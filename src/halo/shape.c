@@ -37,11 +37,18 @@ struct box halo_face(const struct halo_shape *shape, int direction, bool ghosts)
     return box;
 }
 
+double halo_face_bytes(const struct halo_shape *shape, int direction)
+{
+    const double cells = (double)box_cells(halo_face(shape, direction, false));
+    return shape->neighbours[direction] < 0
+               ? 0.0
+               : cells * (double)shape->levels * shape->fields * shape->element;
+}
+
 double halo_bytes(struct halo_shape shape)
 {
-    double cells = 0.0;
+    double bytes = 0.0;
     for (int k = 0; k < DIRECTIONS; k++)
-        if (shape.neighbours[k] >= 0)
-            cells += (double)box_cells(halo_face(&shape, k, false));
-    return cells * (double)shape.levels * shape.fields * shape.element;
+        bytes += halo_face_bytes(&shape, k);
+    return bytes;
 }

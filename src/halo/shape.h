@@ -5,7 +5,7 @@
 #include "device/device.h"
 #include "mesh/tile.h"
 
-/* The four sides, and then the four corners. */
+/* South, north, west, east, and then the four corners. */
 #define DIRECTIONS PACK_MAX_BOXES
 extern const int direction_steps[DIRECTIONS][AXES];
 
@@ -30,7 +30,8 @@ static inline struct halo_shape halo_shape_of(const struct tile *tile, int64_t d
 /* The cells just inside the tile in a direction, or the ghost cells just outside. */
 struct box halo_face(const struct halo_shape *shape, int direction, bool ghosts);
 
-/* Of all faces together. A double, since a plan may be for more than any machine has. */
+/* Of one face, and of all together. Doubles, since a plan may be for more than any machine has. */
+double halo_face_bytes(const struct halo_shape *shape, int direction);
 double halo_bytes(struct halo_shape shape);
 
 #endif

@@ -22,6 +22,7 @@ struct round {
     int fields;
     struct stream *stream;
     struct phase_clock *clock;
+    struct skipped_faces skipped;
 };
 
 /* Queues a route's packing or unpacking of all the round's fields. */
@@ -30,6 +31,7 @@ void round_pack(struct device *device, const struct round *round, struct pack *c
 /* The calls are those of exchange.h, on the state that `create` returned. */
 struct transport {
     bool sends; /* false if the cells never leave their array */
+    bool skips; /* the round's skipped faces; else it moves all */
     /* For faces of so many bytes together. NULL if it takes none. */
     struct memory_need (*memory)(const struct halo_mode *, double bytes);
 

@@ -67,7 +67,7 @@ double band_stepper_observe(struct band_stepper *s, enum observable what, double
     call.out = sum ? array_at(sum, 0, 0) : NULL;
     call.dot[0][0] = call.here.z;
     hierarchy_launch(&s->cg.hierarchy, &call);
-    return hierarchy_total(&s->cg.hierarchy, 0, 0, s->areas);
+    return hierarchy_total(&s->cg.hierarchy, 0, s->areas);
 }
 
 void band_stepper_add_to_sums(struct band_stepper *s, double ahead, double share,

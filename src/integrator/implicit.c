@@ -44,9 +44,9 @@ static double heat_gained(struct band_stepper *s)
     call.dot[1][0] = call.physics.mass;
     call.dot[1][1] = call.x;
     hierarchy_launch(&s->cg.hierarchy, &call);
-    const double moved = hierarchy_total(&s->cg.hierarchy, 0, 0, NULL);
-    const double gained = hierarchy_total(&s->cg.hierarchy, 0, 1, NULL);
-    return fabs(gained) > NET_SHARE * moved ? gained / s->cg.scale : 0.0;
+    const struct totals totals = hierarchy_totals(&s->cg.hierarchy);
+    const double gained = totals.second;
+    return fabs(gained) > NET_SHARE * totals.first ? gained / s->cg.scale : 0.0;
 }
 
 /* The parts are a power iteration: what is left of the total's way to equilibrium shrinks by

@@ -48,35 +48,40 @@ void cg_combine(struct cg *cg, double *out, double alpha, const double *x, doubl
     hierarchy_launch(&cg->hierarchy, &call);
 }
 
-static double total(struct cg *cg, int k)
+static double total(struct cg *cg)
 {
-    return hierarchy_total(&cg->hierarchy, 0, k, NULL);
+    return hierarchy_total(&cg->hierarchy, 0, NULL);
 }
 
-/* Returns the squared norm of the right side. The rows' first sums are the residual's. */
-static double begin(struct cg *cg, double alpha, double beta)
+struct squared_norms {
+    double residual, right_side;
+};
+
+static struct squared_norms begin(struct cg *cg, double alpha, double beta)
 {
     struct rows call = cg_call(cg, ROWS_BEGIN, alpha * cg->scale, beta);
     call.dot[0][0] = call.dot[0][1] = call.here.b;
     call.dot[1][0] = call.dot[1][1] = call.here.z;
     hierarchy_launch(&cg->hierarchy, &call);
-    return total(cg, 1);
+    const struct totals totals = hierarchy_totals(&cg->hierarchy);
+    return (struct squared_norms){totals.first, totals.second};
 }
 
 /* A state that decays for long enough becomes too small to be squared. */
-static double begin_afresh(struct cg *cg, double alpha)
+static struct squared_norms begin_afresh(struct cg *cg, double alpha)
 {
     cg->scale = 1.0;
-    double squares = begin(cg, alpha, 0.0);
-    const double factor = squares < 1.0 ? RESCALE : 1.0 / RESCALE;
-    for (int k = 0; k < MOST_RESCALES && !(squares > 1.0 / SAFE_SQUARES && squares < SAFE_SQUARES);
+    struct squared_norms norms = begin(cg, alpha, 0.0);
+    const double factor = norms.right_side < 1.0 ? RESCALE : 1.0 / RESCALE;
+    for (int k = 0; k < MOST_RESCALES &&
+                    !(norms.right_side > 1.0 / SAFE_SQUARES && norms.right_side < SAFE_SQUARES);
          k++) {
         cg->scale *= factor;
-        squares = begin(cg, alpha, 0.0);
+        norms = begin(cg, alpha, 0.0);
     }
-    if (squares == 0.0)
+    if (norms.right_side == 0.0)
         cg->scale = 1.0;
-    return squares;
+    return norms;
 }
 
 /* The residual's sum is heat that the solve makes or loses. After a sharp start the right side is
@@ -89,9 +94,10 @@ static bool keeps_heat(struct cg *cg, double alpha, double residual)
     call.dot[0][0] = call.here.z;
     call.dot[1][0] = call.here.b;
     hierarchy_launch(&cg->hierarchy, &call);
-    const double moved = total(cg, 0) * (cg->shift > 0.0 ? cg->shift : 1.0);
+    const struct totals totals = hierarchy_totals(&cg->hierarchy);
+    const double moved = totals.first * (cg->shift > 0.0 ? cg->shift : 1.0);
     const double cells = (double)cg->hierarchy.nx * (double)cg->hierarchy.levels[0].all_rows;
-    return !(moved > 0.0) || (fabs(total(cg, 1)) <= cg->tolerance * moved &&
+    return !(moved > 0.0) || (fabs(totals.second) <= cg->tolerance * moved &&
                               sqrt(cells * residual) <= MISPLACED_HEAT * cg->tolerance * moved);
 }
 
@@ -113,7 +119,7 @@ static void iterate(struct cg *cg, struct cg_scalars *d)
     struct hierarchy *hierarchy = &cg->hierarchy;
     multigrid_cycle(hierarchy, cg->levels);
     coarse_space_correct(&cg->coarse_space, hierarchy, cg->physics.mass);
-    const double rho = total(cg, 0);
+    const double rho = total(cg);
     const struct rows turn = cg_call(cg, ROWS_TURN, d->alpha, rho / d->rho);
     hierarchy_launch(hierarchy, &turn);
     hierarchy_exchange(hierarchy, 0, &cg->p);
@@ -122,9 +128,9 @@ static void iterate(struct cg *cg, struct cg_scalars *d)
     apply.dot[0][1] = apply.here.z;
     hierarchy_launch(hierarchy, &apply);
     d->rho = rho;
-    d->alpha = rho / total(cg, 0);
+    d->alpha = rho / total(cg);
     cg_combine(cg, apply.here.b, 1.0, apply.here.b, -d->alpha, apply.here.z, true);
-    d->residual = total(cg, 0);
+    d->residual = total(cg);
     d->count++;
 }
 
@@ -179,7 +185,8 @@ static bool prepare(struct cg *cg, double shift, struct error *error)
     call.dot[0][0] = call.here.z;
     call.dot[1][0] = call.here.diagonal;
     hierarchy_launch(&cg->hierarchy, &call);
-    const double ratio = total(cg, 0) / total(cg, 1);
+    const struct totals totals = hierarchy_totals(&cg->hierarchy);
+    const double ratio = totals.first / totals.second;
     if (ratio > MOST_CONDUCTANCE_PER_DIAGONAL)
         return error_set(
             error,
@@ -227,9 +234,10 @@ bool cg_solve(struct cg *cg, double shift, double alpha, double beta, struct err
         return false;
     if (beta != 0.0)
         hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
-    const double squares = beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
-    struct cg_scalars d = scalars_from(total(cg, 0));
-    const double norm = fmax(squares, d.residual);
+    const struct squared_norms norms =
+        beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
+    struct cg_scalars d = scalars_from(norms.residual);
+    const double norm = fmax(norms.right_side, norms.residual);
     const double unit = 1.0 / (fmin(alpha, 1.0) * cg->scale);
     while (can_go_on(&d, norm)) {
         iterate(cg, &d);
@@ -253,7 +261,7 @@ static bool refine_once(struct cg *cg, struct error *error)
     struct rows call = cg_call(cg, ROWS_REFINE, cg->scale, cg->shift);
     call.dot[0][0] = call.dot[0][1] = call.here.b;
     hierarchy_launch(&cg->hierarchy, &call);
-    struct cg_scalars d = scalars_from(total(cg, 0));
+    struct cg_scalars d = scalars_from(total(cg));
     const double norm = d.residual;
     for (int64_t k = 0; k < regions->count; k++)
         regions->each[k].correction = 0.0;

@@ -51,8 +51,8 @@ static bool cut_weak_faces(struct hierarchy *hierarchy)
     call.dot[1][0] = call.here.diagonal;
     hierarchy_launch(hierarchy, &call);
     hierarchy_exchange(hierarchy, 0, south);
-    const double with_weak_faces = hierarchy_total(hierarchy, 0, 0, NULL);
-    return with_weak_faces > hierarchy_total(hierarchy, 0, 1, NULL);
+    const struct totals totals = hierarchy_totals(hierarchy);
+    return totals.first > totals.second;
 }
 
 static bool has_several(const struct regions *regions)

@@ -178,20 +178,49 @@ void hierarchy_launch(struct hierarchy *hierarchy, const struct rows *call)
     phase_end(hierarchy->clock, hierarchy->stream);
 }
 
-void hierarchy_exchange(struct hierarchy *hierarchy, int level, const struct array *array)
+void hierarchy_exchange_rows(struct hierarchy *hierarchy, int level, const struct array *array,
+                             enum rows_taken changed)
 {
-    struct exchange *exchange = hierarchy->levels[level].exchange;
-    exchange_begin_array(exchange, array, hierarchy->stream, hierarchy->clock);
-    exchange_end(exchange);
-    hierarchy->bytes_sent += exchange_bytes_sent(exchange);
+    const struct level *own = &hierarchy->levels[level];
+    const int64_t last = own->first_row + own->rows - 1;
+    const int64_t edge[] = {own->first_row, last};
+    const int64_t ghost[] = {(own->first_row + own->all_rows - 1) % own->all_rows,
+                             (last + 1) % own->all_rows};
+    struct skipped_faces skipped = {0};
+    /* Two even rows meet where an odd number wraps, and each may be read at any time. */
+    for (int k = 0; changed != ALL_ROWS && k < 2; k++)
+        if (edge[k] % 2 != ghost[k] % 2)
+            *(edge[k] % 2 == changed ? &skipped.ghosts : &skipped.edges) |= 1U << k;
+    exchange_skip_next(own->exchange, skipped);
+    exchange_begin_array(own->exchange, array, hierarchy->stream, hierarchy->clock);
+    hierarchy->bytes_sent += exchange_bytes_sent(own->exchange);
+    exchange_end(own->exchange);
 }
 
-double hierarchy_total(struct hierarchy *hierarchy, int level, int k, const double *weights)
+static void add_up(struct hierarchy *hierarchy, int level, const double *weights, int count,
+                   double *totals)
 {
     hierarchy->device->ops->stream_synchronize(hierarchy->device, hierarchy->stream);
-    struct exact_sum sum = {0};
+    struct exact_sum sums[ROW_SUMS] = {0};
     for (int64_t j = 0; j < hierarchy->levels[level].rows; j++)
-        exact_sum_add(&sum, hierarchy->sums[ROW_SUMS * j + k] * (weights ? weights[j] : 1.0));
-    exact_sum_over_ranks(hierarchy->device->context, &sum);
-    return exact_sum_value(&sum);
+        for (int k = 0; k < count; k++)
+            exact_sum_add(&sums[k],
+                          hierarchy->sums[ROW_SUMS * j + k] * (weights ? weights[j] : 1.0));
+    exact_sums_over_ranks(hierarchy->device->context, sums, count);
+    for (int k = 0; k < count; k++)
+        totals[k] = exact_sum_value(&sums[k]);
+}
+
+double hierarchy_total(struct hierarchy *hierarchy, int level, const double *weights)
+{
+    double total = 0.0;
+    add_up(hierarchy, level, weights, 1, &total);
+    return total;
+}
+
+struct totals hierarchy_totals(struct hierarchy *hierarchy)
+{
+    double totals[ROW_SUMS];
+    add_up(hierarchy, 0, NULL, ROW_SUMS, totals);
+    return (struct totals){totals[0], totals[1]};
 }

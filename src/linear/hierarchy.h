@@ -61,11 +61,25 @@ struct rows hierarchy_call(const struct hierarchy *hierarchy, int level, enum ro
                            enum rows_taken taken);
 void hierarchy_launch(struct hierarchy *hierarchy, const struct rows *call);
 
-/* Queues the filling of the ghost rows of an array of the level. */
-void hierarchy_exchange(struct hierarchy *hierarchy, int level, const struct array *array);
+/* Queues the filling of the ghost rows of an array of the level. One that is not among the
+ * `changed` may be left as it is. */
+void hierarchy_exchange_rows(struct hierarchy *hierarchy, int level, const struct array *array,
+                             enum rows_taken changed);
 
-/* Collective. Waits for the stream, and adds up the rows' k-th sums exactly, each times its weight
+static inline void hierarchy_exchange(struct hierarchy *hierarchy, int level,
+                                      const struct array *array)
+{
+    hierarchy_exchange_rows(hierarchy, level, array, ALL_ROWS);
+}
+
+/* Collective. Waits for the stream, and adds up the rows' first sums exactly, each times its weight
  * unless that is NULL. */
-double hierarchy_total(struct hierarchy *hierarchy, int level, int k, const double *weights);
+double hierarchy_total(struct hierarchy *hierarchy, int level, const double *weights);
+
+/* The same for both sums of the first level's rows, in one reduction. */
+struct totals {
+    double first, second;
+};
+struct totals hierarchy_totals(struct hierarchy *hierarchy);
 
 #endif

@@ -5,7 +5,7 @@ static bool is_closely_coupled(struct hierarchy *hierarchy, int level)
     struct rows call = hierarchy_call(hierarchy, level, ROWS_COUPLED, ALL_ROWS);
     call.dot[0][0] = call.here.z;
     hierarchy_launch(hierarchy, &call);
-    return hierarchy_total(hierarchy, level, 0, NULL) > 0.0;
+    return hierarchy_total(hierarchy, level, NULL) > 0.0;
 }
 
 static void coarsen(struct hierarchy *hierarchy, int level)
@@ -58,9 +58,9 @@ static void relax(struct hierarchy *hierarchy, int level, enum rows_taken taken,
     hierarchy_launch(hierarchy, &call);
 }
 
-static void share_z(struct hierarchy *hierarchy, int level)
+static void share_z(struct hierarchy *hierarchy, int level, enum rows_taken changed)
 {
-    hierarchy_exchange(hierarchy, level, &hierarchy->levels[level].array[Z_OF]);
+    hierarchy_exchange_rows(hierarchy, level, &hierarchy->levels[level].array[Z_OF], changed);
 }
 
 /* Even rows, odd rows, the coarser level, odd rows, even rows: the same backwards, as conjugate
@@ -70,15 +70,15 @@ void multigrid_cycle(struct hierarchy *hierarchy, int levels)
 {
     for (int level = 0; level < levels; level++) {
         relax(hierarchy, level, EVEN_ROWS, RESTRICTS);
-        share_z(hierarchy, level);
+        share_z(hierarchy, level, EVEN_ROWS);
         relax(hierarchy, level, ODD_ROWS, RESTRICTS | COUPLED | (level + 1 == levels ? FINAL : 0));
-        share_z(hierarchy, level);
+        share_z(hierarchy, level, ODD_ROWS);
     }
     for (int level = levels - 1; level >= 0; level--) {
         if (level + 1 < levels) {
-            share_z(hierarchy, level);
+            share_z(hierarchy, level, EVEN_ROWS);
             relax(hierarchy, level, ODD_ROWS, COUPLED | FINAL);
-            share_z(hierarchy, level);
+            share_z(hierarchy, level, ODD_ROWS);
         }
         relax(hierarchy, level, EVEN_ROWS, COUPLED | FINAL);
     }
