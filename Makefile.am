@@ -103,6 +103,7 @@ unit_tests = \
 	tests/unit/test_co2_table \
 	tests/unit/test_control_group \
 	tests/unit/test_cpu_kernels \
+	tests/unit/test_cpu_team \
 	tests/unit/test_dataset \
 	tests/unit/test_decomposition \
 	tests/unit/test_emulated \

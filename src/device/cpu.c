@@ -1,7 +1,9 @@
 /* The host as a device. Work is done as it is queued, so streams and events have nothing to do. */
 #include "core/context.h"
 #include "core/text.h"
+#include "core/threads.h"
 #include "device/backends.h"
+#include "device/cpu_team.h"
 #include "kernels/cpu/kernels.h"
 #include "system/system.h"
 
@@ -13,6 +15,30 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #define HUGE_PAGE ((size_t)2 << 20)
+
+struct host {
+    struct device device;
+    struct team team;
+    struct team_period period; /* under way, with the preemptions before it */
+};
+
+/* For a kernel. The caller goes back to the number of threads that this returns. */
+static int use_team(struct device *device)
+{
+    struct host *host = (struct host *)device;
+    struct team_period *period = &host->period;
+    const int before = thread_count();
+    period->kernels++;
+    period->ended = clock_seconds();
+    if (host->team.full > 1 && period->ended > period->began + TEAM_SECONDS_BETWEEN_LOOKS) {
+        const int64_t preemptions = process_preemptions();
+        period->preemptions = preemptions - period->preemptions;
+        team_adapt(&host->team, *period);
+        *period = (struct team_period){.began = period->ended, .preemptions = preemptions};
+    }
+    threads_use(host->team.size < before ? host->team.size : before);
+    return before;
+}
 
 static void cpu_close(struct device *device)
 {
@@ -122,20 +148,24 @@ static void cpu_run_pack(struct device *device, struct stream *stream, const str
     cpu_pack(call);
 }
 
-static void cpu_run_sweep(struct device *device, struct stream *stream, const struct sweep *call)
-{
-    cpu_sweep(call, NULL);
-}
-
 static void cpu_sweep_and_poll(struct device *device, const struct sweep *call,
                                const struct poll *poll)
 {
+    const int threads = use_team(device);
     cpu_sweep(call, poll);
+    threads_use(threads);
+}
+
+static void cpu_run_sweep(struct device *device, struct stream *stream, const struct sweep *call)
+{
+    cpu_sweep_and_poll(device, call, NULL);
 }
 
 static void cpu_run_rows(struct device *device, struct stream *stream, const struct rows *call)
 {
+    const int threads = use_team(device);
     cpu_rows(call);
+    threads_use(threads);
 }
 
 static void *cpu_kernel_view(struct device *device, void *mapped)
@@ -177,7 +207,9 @@ static const struct device_ops cpu_ops = {
 
 struct device *cpu_open(const struct context *context)
 {
-    struct device *device = allocate(1, sizeof *device);
+    struct host *host = allocate(1, sizeof *host);
+    struct device *device = &host->device;
+    host->team = team_of(context->threads);
     *device = (struct device){
         .ops = &cpu_ops, .context = context, .kind = DEVICE_CPU, .identity = "host", .visible = 1};
     snprintf(device->name, sizeof device->name, "%d thread%s per rank", context->threads,

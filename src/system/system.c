@@ -22,6 +22,12 @@ double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+long process_preemptions(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_nivcsw : 0;
+}
+
 unsigned long long process_birth(int process)
 {
     FILE *file = fopen(label_format("/proc/%d/stat", process).chars, "r");

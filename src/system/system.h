@@ -9,6 +9,9 @@ double clock_seconds(void);
  * NaN if there is none. */
 double system_file_number(const char *path, const char *label);
 
+/* How often this process's threads have been made to give up their cores. */
+long process_preemptions(void);
+
 /* When a process began, in ticks since the boot. 0 if it has ended, or cannot be seen from here. */
 unsigned long long process_birth(int process);
 
