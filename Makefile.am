@@ -94,6 +94,7 @@ nobase_dist_doc_DATA = \
 	docs/performance.md \
 	docs/python.md \
 	docs/smoothing.md \
+	docs/schemes.png \
 	docs/tile-size.png
 
 # Tests. Each unit test is built from the one source file of its name.
@@ -191,6 +192,7 @@ EXTRA_DIST = \
 	scripts/benchmark \
 	scripts/benchmark-earth \
 	scripts/benchmark-nodes \
+	scripts/benchmark-schemes \
 	scripts/benchmark-sweep \
 	scripts/build \
 	scripts/checksums \
