@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define WINDOW_CELLS (INT64_C(1) << 21)
+#define HASHED_AT_ONCE (INT64_C(1) << 19)
 
 struct dataset {
     const struct context *context;
@@ -18,6 +19,8 @@ struct dataset {
     struct slice slice;
     struct grid own_grid;
     bool own_grid_is_exact;
+    struct remap_source source; /* its axes are made for `axes_grid`, if that has cells */
+    struct grid axes_grid;
 };
 
 static bool blame_file(const struct data_selection *selection, struct error *error)
@@ -112,6 +115,7 @@ void dataset_close(struct dataset *dataset)
         return;
     input_close(&dataset->file);
     coordinates_free(&dataset->coordinates);
+    free_axes(dataset->source.axis);
     free(dataset->units);
     free(dataset);
 }
@@ -159,17 +163,11 @@ static bool check_geometry(const struct dataset *dataset, const struct grid *gri
     return true;
 }
 
-/* The source of one remapping. It points into itself, so it must stay where it is. */
-struct dataset_reader {
-    struct dataset *dataset;
-    struct remap_source source;
-};
-
-static bool merge_repeats(struct dataset_reader *reader, struct box box, double *values,
-                          int64_t pitch, struct error *error)
+static bool merge_repeats(struct dataset *dataset, struct box box, double *values, int64_t pitch,
+                          struct error *error)
 {
-    const struct source_axis *axis = &reader->source.axis[AXIS_X];
-    struct slice *slice = &reader->dataset->slice;
+    const struct source_axis *axis = &dataset->source.axis[AXIS_X];
+    struct slice *slice = &dataset->slice;
     double *column = allocate((size_t)box_height(box), sizeof *column);
     for (int64_t j = 0; j < box_height(box); j++)
         census_add_sizes(&slice->census, values + j * pitch, box_width(box));
@@ -182,7 +180,7 @@ static bool merge_repeats(struct dataset_reader *reader, struct box box, double 
         ok = slice_read(slice, (struct box){repeat->stored, repeat->stored + 1, box.y0, box.y1},
                         column, 1, error);
         for (int64_t j = 0; ok && j < box_height(box); j++)
-            census_merge_repeat(&slice->census, repeat, reader->source.majority, column[j],
+            census_merge_repeat(&slice->census, repeat, dataset->source.majority, column[j],
                                 &values[j * pitch + i - box.x0]);
     }
     free(column);
@@ -192,10 +190,33 @@ static bool merge_repeats(struct dataset_reader *reader, struct box box, double 
 static bool read_box(void *closure, struct box box, double *values, int64_t pitch,
                      struct error *error)
 {
-    struct dataset_reader *reader = closure;
-    return slice_read(&reader->dataset->slice, box, values, pitch, error) &&
-           (reader->source.axis[AXIS_X].repeat_count == 0 ||
-            merge_repeats(reader, box, values, pitch, error));
+    struct dataset *dataset = closure;
+    return slice_read(&dataset->slice, box, values, pitch, error) &&
+           (dataset->source.axis[AXIS_X].repeat_count == 0 ||
+            merge_repeats(dataset, box, values, pitch, error));
+}
+
+static bool span_alike(const struct grid *one, const struct grid *other)
+{
+    bool alike = one->geometry == other->geometry;
+    for (enum axis axis = AXIS_X; axis < AXES; axis++)
+        alike &= one->from[axis] == other->from[axis] && one->to[axis] == other->to[axis];
+    return alike;
+}
+
+static bool prepare_source(struct dataset *dataset, const struct grid *grid, struct error *error)
+{
+    if (dataset->axes_grid.cells[AXIS_X] && span_alike(&dataset->axes_grid, grid))
+        return true;
+    free_axes(dataset->source.axis);
+    dataset->source = (struct remap_source){.read = read_box,
+                                            .closure = dataset,
+                                            .window_cells = WINDOW_CELLS,
+                                            .majority = dataset->selection->majority};
+    const bool ok = check_geometry(dataset, grid, error) &&
+                    make_axes(&dataset->coordinates, grid, dataset->source.axis, error);
+    dataset->axes_grid = ok ? *grid : (struct grid){0};
+    return ok;
 }
 
 /* `wall` is SIDES for the cells themselves. */
@@ -203,17 +224,9 @@ static bool read_cells(struct dataset *dataset, const struct remap_request *requ
                        double *values, struct error *error)
 {
     const struct data_selection *selection = dataset->selection;
-    struct dataset_reader reader = {dataset,
-                                    {.read = read_box,
-                                     .closure = &reader,
-                                     .window_cells = WINDOW_CELLS,
-                                     .majority = selection->majority}};
-    struct remap_source *source = &reader.source;
-    bool ok = check_geometry(dataset, request->grid, error) &&
-              make_axes(&dataset->coordinates, request->grid, source->axis, error) &&
-              (wall == SIDES ? remap(source, request, values, error)
-                             : remap_face(source, request, wall, values, error));
-    free_axes(source->axis);
+    const bool ok = prepare_source(dataset, request->grid, error) &&
+                    (wall == SIDES ? remap(&dataset->source, request, values, error)
+                                   : remap_face(&dataset->source, request, wall, values, error));
     if (!ok)
         return blame_file(selection, error);
     const int64_t count = request->count[AXIS_X] * request->count[AXIS_Y];
@@ -265,21 +278,30 @@ static uint64_t hash_axes(const struct coordinates *coordinates)
     return hash;
 }
 
+/* Of whole rows. */
+static uint64_t hash_band(struct box band, const double *values)
+{
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (box_cells(band) > 65536)
+    for (int64_t k = 0; k < box_cells(band); k++)
+        sum += hash_cell((uint64_t)(band.y0 * band.x1 + k), values[k]);
+    return sum;
+}
+
 bool dataset_fingerprint(struct dataset *dataset, int part, int parts, uint64_t *sum,
                          struct error *error)
 {
     int64_t width = dataset->coordinates.points[AXIS_X].count;
     int64_t height = dataset->coordinates.points[AXIS_Y].count;
     struct box share = {0, width, height * part / parts, height * (part + 1) / parts};
-    int64_t band_rows = max64(1, min64(WINDOW_CELLS / width, box_height(share)));
+    int64_t band_rows = max64(1, min64(HASHED_AT_ONCE / width, box_height(share)));
     double *values = allocate((size_t)(band_rows * width), sizeof *values);
     *sum = part == 0 ? hash_axes(&dataset->coordinates) : 0;
     bool ok = true;
     for (int64_t index = 0; ok && index < box_blocks(share, width, band_rows); index++) {
         struct box band = box_block(share, width, band_rows, index);
         ok = slice_read(&dataset->slice, band, values, width, error);
-        for (int64_t k = 0; ok && k < box_cells(band); k++)
-            *sum += hash_cell((uint64_t)(band.y0 * width + k), values[k]);
+        *sum += ok ? hash_band(band, values) : 0;
     }
     free(values);
     return ok || blame_file(dataset->selection, error);

@@ -5,8 +5,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_CACHE_BYTES (256.0 * 1024 * 1024)
+#define SMALL_MAP_BYTES (16.0 * 1024 * 1024)
 #define CACHE_SLOTS 10007 /* a prime, as HDF5 advises */
 
 bool slice_is_horizontal(const struct slice *slice, int position)
@@ -127,11 +129,16 @@ bool slice_select(struct slice *slice, const struct input_variable *variable,
 {
     if (!slice_select_first(slice, variable, position, error))
         return false;
-    /* Reads move up the rows and never return, so two rows of chunks are enough. */
+    /* A walk moves up the rows and never returns, so two rows of chunks are enough. Set-up makes
+     * three walks, so a small map is kept whole. */
     size_t chunk[INPUT_MAX_RANK];
     const int x = position[AXIS_X];
-    if (input_chunk_shape(variable, chunk))
-        set_cache(slice, 2.0 * (double)ceil_div(variable->length[x], (int64_t)chunk[x]));
+    const int y = position[AXIS_Y];
+    if (input_chunk_shape(variable, chunk)) {
+        const double across = (double)ceil_div(variable->length[x], (int64_t)chunk[x]);
+        const double all = across * (double)ceil_div(variable->length[y], (int64_t)chunk[y]);
+        set_cache(slice, all * slice_chunk_bytes(slice) <= SMALL_MAP_BYTES ? all : 2.0 * across);
+    }
     return apply_indices(slice, selection, error);
 }
 
@@ -172,11 +179,13 @@ static bool read_stored(const struct slice *slice, struct box box, double *value
     if (y < x && pitch == width)
         return input_read(&slice->variable, &slice->encoding, start, count, values, error);
 
-    double *block = allocate((size_t)box_cells(box), sizeof *block);
+    double *block = reallocate(NULL, (size_t)box_cells(box), sizeof *block);
     bool ok = input_read(&slice->variable, &slice->encoding, start, count, block, error);
-    for (int64_t j = 0; ok && j < height; j++)
+    for (int64_t j = 0; ok && y < x && j < height; j++)
+        memcpy(values + j * pitch, block + j * width, (size_t)width * sizeof *block);
+    for (int64_t j = 0; ok && y > x && j < height; j++)
         for (int64_t i = 0; i < width; i++)
-            values[j * pitch + i] = block[y < x ? j * width + i : i * height + j];
+            values[j * pitch + i] = block[i * height + j];
     free(block);
     return ok;
 }
@@ -186,7 +195,14 @@ bool slice_read(struct slice *slice, struct box box, double *values, int64_t pit
 {
     if (!read_stored(slice, box, values, pitch, error))
         return false;
-    for (int64_t j = 0; j < box_height(box); j++)
-        input_decode(&slice->encoding, values + j * pitch, box_width(box), &slice->census.range);
+#pragma omp parallel if (box_cells(box) > 65536)
+    {
+        struct range_count range = {0};
+#pragma omp for nowait
+        for (int64_t j = 0; j < box_height(box); j++)
+            input_decode(&slice->encoding, values + j * pitch, box_width(box), &range);
+#pragma omp critical(range_count)
+        range_count_merge(&slice->census.range, range);
+    }
     return true;
 }

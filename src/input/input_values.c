@@ -1,6 +1,8 @@
 #include "input/input_values.h"
 
+#include "core/box.h"
 #include "core/text.h"
+#include "core/wide_loops.h"
 #include "input/input_hdf5.h"
 #include "output/h5_file.h"
 
@@ -11,6 +13,7 @@
 #include <strings.h>
 
 #define MOST_NUMBERS (ENCODING_MAX_MARKS / 2)
+#define DECODED_AT_ONCE 256
 
 /* An attribute's numbers; none if it is absent. */
 struct attribute_numbers {
@@ -226,11 +229,48 @@ static double decode(const struct encoding *encoding, double stored, struct rang
     return encoding->packed ? stored * encoding->scale + encoding->offset : stored;
 }
 
+/* Whether decoding would change none of them. */
+WIDE_LOOPS static bool are_plain(const struct encoding *encoding, const double *values,
+                                 int64_t count)
+{
+    if (encoding->packed || encoding->unsigned_span != 0.0)
+        return false;
+    const double least = encoding->least;
+    const double most = encoding->most;
+    int64_t plain = 0;
+#pragma omp simd reduction(+ : plain)
+    for (int64_t k = 0; k < count; k++)
+        plain += (values[k] >= least) & (values[k] <= most);
+    for (int m = 0; plain == count && m < encoding->mark_count; m++) {
+        const double mark = encoding->marks[m];
+#pragma omp simd reduction(+ : plain)
+        for (int64_t k = 0; k < count; k++)
+            plain += -(values[k] == mark);
+    }
+    return plain == count;
+}
+
 void input_decode(const struct encoding *encoding, double *values, int64_t count,
                   struct range_count *range)
 {
-    for (int64_t k = 0; k < count; k++)
-        values[k] = decode(encoding, values[k], range);
+    for (int64_t first = 0; first < count; first += DECODED_AT_ONCE) {
+        const int64_t end = min64(first + DECODED_AT_ONCE, count);
+        if (are_plain(encoding, values + first, end - first))
+            range->kept += end - first;
+        else
+            for (int64_t k = first; k < end; k++)
+                values[k] = decode(encoding, values[k], range);
+    }
+}
+
+void range_count_merge(struct range_count *all, struct range_count part)
+{
+    if (part.removed) {
+        all->least = all->removed ? fmin(all->least, part.least) : part.least;
+        all->most = all->removed ? fmax(all->most, part.most) : part.most;
+    }
+    all->kept += part.kept;
+    all->removed += part.removed;
 }
 
 bool input_blame_read(const struct input_variable *variable, int status, struct error *error)

@@ -23,6 +23,8 @@ struct range_count {
     double least, most; /* of those that were removed */
 };
 
+void range_count_merge(struct range_count *all, struct range_count part);
+
 bool encoding_read(const struct input_variable *variable, struct encoding *encoding,
                    struct error *error);
 

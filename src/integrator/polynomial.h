@@ -6,7 +6,7 @@
 #ifndef HALOCLINE_INTEGRATOR_POLYNOMIAL_H
 #define HALOCLINE_INTEGRATOR_POLYNOMIAL_H
 
-#include "kernels/calls.h"
+#include "device/device.h"
 
 /* Owns its blends. */
 struct polynomial {

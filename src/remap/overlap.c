@@ -14,6 +14,7 @@ struct builder {
     double snap;     /* an edge this near to either is on it */
     struct overlap *list;
     int64_t count, capacity;
+    int64_t latest; /* the file's cell that was last appended */
 };
 
 /* Edges of real grids are multiples of 1 / (10^4 n) degrees. Returning them there makes their bits
@@ -58,16 +59,23 @@ static void append(struct builder *builder, int64_t stored, double weight)
     builder->list[builder->count++] = (struct overlap){stored, weight};
 }
 
-static int64_t first_ending_after(const struct source_axis *source, double place, int turn)
+/* The answer is mostly an end of the axis, or beside the latest cell, so those are tried first. */
+static int64_t first_ending_after(const struct builder *builder, double place, int turn)
 {
+    const struct source_axis *source = builder->source;
+    const int64_t likely[] = {source->count - 1, 0, builder->latest, builder->latest - 1,
+                              builder->latest + 1};
     int64_t low = 0;
     int64_t high = source->count;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (turned(source, source->cells[middle].upper, turn) > place)
-            high = middle;
+    for (size_t tried = 0; low < high; tried++) {
+        const int64_t k =
+            tried < sizeof likely / sizeof *likely ? likely[tried] : low + (high - low) / 2;
+        if (k < low || k >= high)
+            continue;
+        if (turned(source, source->cells[k].upper, turn) > place)
+            high = k;
         else
-            low = middle + 1;
+            low = k + 1;
     }
     return low;
 }
@@ -77,7 +85,7 @@ static double add_turn(struct builder *builder, int turn)
 {
     const struct source_axis *source = builder->source;
     double covered = 0.0;
-    for (int64_t k = first_ending_after(source, builder->from, turn); k < source->count; k++) {
+    for (int64_t k = first_ending_after(builder, builder->from, turn); k < source->count; k++) {
         double lower = snapped(builder, turned(source, source->cells[k].lower, turn));
         double upper = snapped(builder, turned(source, source->cells[k].upper, turn));
         if (lower >= builder->to)
@@ -87,6 +95,7 @@ static double add_turn(struct builder *builder, int turn)
         if (to <= from)
             continue;
         append(builder, source->cells[k].stored, measure(builder, from, to, upper - lower));
+        builder->latest = k;
         covered += builder->by_sine ? band(from, to) : to - from;
     }
     return covered;

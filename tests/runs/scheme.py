@@ -178,7 +178,7 @@ class Scheme:
         return self._shown(self._backward_euler(np.inf)(np.zeros(self.used.shape)))
 
     def exact_state_after(self, seconds: float) -> Array:
-        """By the matrix exponential, from the eigenvectors of the symmetric form of the operator."""
+        """By the matrix exponential, from the eigenvectors of the operator's symmetric form."""
         kept = np.flatnonzero(self.used)
         scale = self.storage[self.used] ** -0.5
         diagonal = sparse.diags((sum(self.conductance.values()) + self.loss).ravel())

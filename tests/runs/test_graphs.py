@@ -8,7 +8,7 @@ import time
 
 import pytest
 from cases import WALLS, Physics
-from harness import BINARY, MPIRUN, NODE_MODES, SCHEDULES, TIMEOUT, Target, card, emulated
+from harness import BINARY, MPIRUN, NODE_MODES, SCHEDULES, TIMEOUT, Target, card
 
 SILENT = {"output.every": "never", "checkpoint.every": "never"}
 PLAIN = {"parallel.kernel": "reference", "parallel.depth": 1}
