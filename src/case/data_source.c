@@ -35,6 +35,7 @@ static void forget_values(struct named_data *data)
 {
     free(data->values);
     data->values = NULL;
+    data->room = 0;
 }
 
 void named_data_free(struct named_data *data)
@@ -49,7 +50,10 @@ static bool look_up(struct named_data *data, const struct window *window, struct
         data->window.wall == window->wall)
         return true;
     data->window = *window;
-    data->values = reallocate(data->values, (size_t)box_cells(window->box), sizeof(double));
+    if (box_cells(window->box) > data->room) {
+        data->room = box_cells(window->box);
+        data->values = reallocate(data->values, (size_t)data->room, sizeof(double));
+    }
     if (data->source->fill(data->source, window, data->values, NULL, error))
         return true;
     forget_values(data);

@@ -13,6 +13,7 @@ struct named_data {
     struct source *source;
     struct window window;
     double *values;
+    int64_t room; /* for so many */
     bool in_a_formula;
 };
 

@@ -3,9 +3,11 @@
 #include "core/text.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Messages quote what the user typed, in any encoding, and "%.80s" may cut a character in half. */
 __attribute__((format(printf, 2, 0))) static void write_list(struct error *error,
@@ -86,12 +88,23 @@ void fail(const char *format, ...)
     longjmp(guard->point, 1);
 }
 
+void *with_huge_pages(void *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= before + HUGE_PAGE) /* Only a hint. */
+        (void)madvise((char *)memory + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE,
+                      MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
     if (!memory)
         fail("out of memory: cannot allocate %zu x %zu bytes", count, size);
-    return memory;
+    return with_huge_pages(memory, count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
@@ -102,5 +115,5 @@ void *reallocate(void *memory, size_t count, size_t size)
         moved = realloc(memory, bytes);
     if (!moved)
         fail("out of memory: cannot allocate %zu x %zu bytes", count, size);
-    return moved;
+    return with_huge_pages(moved, bytes);
 }

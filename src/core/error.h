@@ -58,6 +58,10 @@ void guard_leave(struct guard *guard); /* also after a failure */
 void cleanup_push(struct cleanup *cleanup, void (*undo)(void *), void *argument);
 void cleanup_pop(const struct cleanup *cleanup);
 
+#define HUGE_PAGE ((size_t)2 << 20)
+/* Asks for such pages where they fit, which spares most page faults. Returns the memory. */
+void *with_huge_pages(void *memory, size_t bytes) __attribute__((returns_nonnull));
+
 /* Zeroed memory, or `fail`. The caller frees it. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

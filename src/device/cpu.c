@@ -10,11 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-#define HUGE_PAGE ((size_t)2 << 20)
 
 struct host {
     struct device device;
@@ -56,11 +53,7 @@ static void *cpu_allocate(struct device *device, enum memory_kind kind, size_t b
     bool large = bytes >= 4 * HUGE_PAGE;
     if (posix_memalign(&memory, large ? HUGE_PAGE : 128, bytes) != 0)
         fail("out of memory: cannot allocate %s", bytes_text((double)bytes).chars);
-#ifdef MADV_HUGEPAGE
-    if (large) /* Only a hint. A strip touches a new small page in every row. */
-        (void)madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-    return memory;
+    return large ? with_huge_pages(memory, bytes) : memory; /* a strip meets a page in every row */
 }
 
 static void cpu_release(struct device *device, enum memory_kind kind, void *memory)
