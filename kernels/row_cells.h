@@ -207,6 +207,20 @@ KERNEL_INLINE double if_in_use(const struct rows *c, int64_t at, double value)
     return c->physics.mass[at] > 0.0 ? value : 0.0;
 }
 
+KERNEL_INLINE void update_scalars(const struct rows *c, double total)
+{
+    struct cg_scalars *s = c->scalars;
+    if (c->update.stage == CG_START) {
+        s->alpha = 0.0;
+        s->rho = INFINITY;
+    } else if (c->update.stage == CG_RHO) {
+        s->beta = total / s->rho;
+        s->rho = total;
+    } else {
+        *c->update.alpha = s->alpha = s->rho / total;
+    }
+}
+
 /* Any job up to ROWS_COARSEN. `job` is the call's, given apart to be a constant. */
 KERNEL_INLINE void row_cell(enum row_job job, const struct rows *c, struct place p)
 {
@@ -224,8 +238,12 @@ KERNEL_INLINE void row_cell(enum row_job job, const struct rows *c, struct place
         const double mass = c->physics.mass[at];
         c->x[at] = mass > 0.0 ? c->alpha * heating(c, p) / mass : 0.0;
     } else if (job == ROWS_TURN) {
-        c->x[at] += c->alpha * c->p[at];
-        c->p[at] = l->z[at] + c->beta * c->p[at];
+        const double direction = c->p[at];
+        const double next = l->z[at] + c->scalars->beta * direction;
+        c->x[at] += c->scalars->alpha * direction;
+        c->p[at] = next;
+    } else if (job == ROWS_DESCEND) {
+        l->b[at] -= c->scalars->alpha * l->z[at];
     } else if (job == ROWS_APPLY) {
         l->z[at] = l->diagonal[at] * c->p[at] - inflow(c, c->p, p);
     } else if (job == ROWS_MOVED) {

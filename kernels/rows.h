@@ -59,6 +59,21 @@ struct segments {
     double *values; /* EXTREMES for each in ROWS_EXTREMES, and else one; of its cells in use */
 };
 
+/* Those of conjugate gradients. x lags by one move of alpha p, which ROWS_TURN adds in passing. */
+struct cg_scalars {
+    double alpha, beta, rho;
+};
+
+/* What a total stands for. The start needs none. */
+enum cg_stage { CG_START, CG_RHO, CG_CURVATURE };
+
+struct scalar_update {
+    enum cg_stage stage;
+    bool adds_rows; /* the total is the exact sum of the rows' first sums; else it is `total` */
+    double total;
+    double *alpha; /* gets a copy, for the host */
+};
+
 /* F is mass du/dt. b, z and A are those of `here`. */
 enum row_job {
     ROWS_COMBINE,   /* out = alpha x + beta p */
@@ -66,7 +81,8 @@ enum row_job {
     ROWS_REFINE,    /* b = F(u + x / alpha) alpha - beta mass x, the residual of backward Euler */
     ROWS_NOISE,     /* p = values from 0 to about 1 that are rough at every scale */
     ROWS_EULER,     /* x = alpha F / mass */
-    ROWS_TURN,      /* x += alpha p; p = z + beta p */
+    ROWS_TURN,      /* x += alpha p; p = z + beta p, with the `scalars` */
+    ROWS_DESCEND,   /* b -= alpha z, likewise */
     ROWS_APPLY,     /* z = A p */
     ROWS_MOVED,     /* z = |out (x + alpha p)| */
     ROWS_OBSERVE,   /* z = the observable at u + alpha x; out += beta z, if there is an `out` */
@@ -80,6 +96,7 @@ enum row_job {
     ROWS_EXTREMES,      /* finds those of the row's segments */
     ROWS_SEGMENT_SUMS,  /* a segment's value = the sum of x */
     ROWS_SEGMENT_RAISE, /* z += its segment's value */
+    ROWS_SCALARS,       /* makes the `update` of the scalars, once for all rows */
 };
 
 /* In these the odd rows of finer.z hold their response to one thing, and the even rows 0. */
@@ -97,6 +114,8 @@ struct rows {
     struct physics physics;
     double *out, *x, *p;
     double alpha, beta;
+    struct cg_scalars *scalars;
+    struct scalar_update update;
     enum observable observable;
     struct segments segments;
     int64_t first_row; /* of the band, in the whole grid */

@@ -1,4 +1,5 @@
 /* The kernels of rows.h on the host. */
+#include "core/exact_sum.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/row_factor.h"
 
@@ -201,6 +202,8 @@ INLINE void work_on_row(const struct rows *c, int64_t j)
         each_cell(ROWS_COMBINE, c, j);
     else if (c->job == ROWS_TURN)
         each_cell(ROWS_TURN, c, j);
+    else if (c->job == ROWS_DESCEND)
+        each_cell(ROWS_DESCEND, c, j);
     else if (c->job == ROWS_APPLY)
         each_cell(ROWS_APPLY, c, j);
     else if (c->job == ROWS_MOVED)
@@ -222,7 +225,10 @@ INLINE void work_on_row(const struct rows *c, int64_t j)
 
 FOR_EACH_CPU static void work_on_group(const struct rows *call, int64_t first, int rows)
 {
-    const struct rows c = *call; /* which no diagonal to an array can change */
+    /* Copies, which no store to an array can change. */
+    struct cg_scalars scalars = call->scalars ? *call->scalars : (struct cg_scalars){0};
+    struct rows c = *call;
+    c.scalars = &scalars;
     if (c.job == ROWS_RELAX)
         relax_rows(&c, first, rows);
     for (int64_t j = first; j < first + rows * c.stride; j += c.stride) {
@@ -235,8 +241,20 @@ FOR_EACH_CPU static void work_on_group(const struct rows *call, int64_t first, i
     }
 }
 
+static double total_of_rows(const struct rows *call)
+{
+    struct exact_sum sum = {0};
+    for (int64_t j = 0; j < call->count; j++)
+        exact_sum_add(&sum, call->sums[ROW_SUMS * j]);
+    return exact_sum_value(&sum);
+}
+
 void cpu_rows(const struct rows *call)
 {
+    if (call->job == ROWS_SCALARS) {
+        update_scalars(call, call->update.adds_rows ? total_of_rows(call) : call->update.total);
+        return;
+    }
 #pragma omp parallel for if (call->count * call->nx > 8192)
     for (int64_t k = 0; k < call->count; k += GROUP)
         work_on_group(call, call->first + k * call->stride, (int)min64(GROUP, call->count - k));

@@ -7,48 +7,27 @@
 #include <math.h>
 #include <string.h>
 
-#define DIGIT_BITS 32
-#define DIGIT_BASE (INT64_C(1) << DIGIT_BITS)
 #define TERMS_BETWEEN_CARRIES (1 << 29)
 
 #define BLOCK_BITS 10
 #define BLOCK_TERMS (1 << BLOCK_BITS)
 #define MOST_SLICES 6
-#define NOT_FINITE_EXPONENT 0x7ff
 
-/* Leaves every digit but the top one in [0, DIGIT_BASE), which is one form for each value. */
 static void carry(struct exact_sum *sum)
 {
-    for (int k = 0; k < EXACT_SUM_DIGITS - 1; k++) {
-        int64_t kept = sum->digits[k] & (DIGIT_BASE - 1);
-        sum->digits[k + 1] += (sum->digits[k] - kept) / DIGIT_BASE;
-        sum->digits[k] = kept;
-    }
+    exact_digits_carry(sum->digits, 0, EXACT_SUM_DIGITS);
     sum->uncarried = 0;
 }
 
 void exact_sum_add(struct exact_sum *sum, double term)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, &term, sizeof bits);
-    unsigned exponent = (bits >> 52) & 0x7ff;
-    uint64_t significand = bits & ((UINT64_C(1) << 52) - 1);
-    if (exponent == NOT_FINITE_EXPONENT) {
+    if (!isfinite(term)) {
         sum->not_finite++;
         return;
     }
-    if (exponent > 0) {
-        significand |= UINT64_C(1) << 52;
-        exponent--;
-    }
-
-    int64_t *digit = sum->digits + exponent / DIGIT_BITS;
-    unsigned shift = exponent % DIGIT_BITS;
-    int64_t sign = bits >> 63 ? -1 : 1;
-    uint64_t upper = significand >> (DIGIT_BITS - shift);
-    digit[0] += sign * (int64_t)((significand << shift) & UINT32_MAX);
-    digit[1] += sign * (int64_t)(upper & UINT32_MAX);
-    digit[2] += sign * (int64_t)(upper >> DIGIT_BITS);
+    const struct exact_term split = exact_term_of(term);
+    for (int k = 0; k < TERM_DIGITS; k++)
+        sum->digits[split.first + k] += split.digits[k];
     if (++sum->uncarried == TERMS_BETWEEN_CARRIES)
         carry(sum);
 }
@@ -138,15 +117,6 @@ double exact_sum_value(const struct exact_sum *sum)
 {
     if (sum->not_finite)
         return NAN;
-    struct exact_sum size = *sum;
-    carry(&size);
-    double sign = size.digits[EXACT_SUM_DIGITS - 1] < 0 ? -1.0 : 1.0;
-    for (int k = 0; k < EXACT_SUM_DIGITS; k++)
-        size.digits[k] *= (int64_t)sign;
-    carry(&size);
-
-    double value = 0.0;
-    for (int k = 0; k < EXACT_SUM_DIGITS; k++)
-        value += ldexp((double)size.digits[k], k * DIGIT_BITS - 1074);
-    return sign * value;
+    struct exact_sum copy = *sum;
+    return exact_digits_value(copy.digits, 0, EXACT_SUM_DIGITS);
 }

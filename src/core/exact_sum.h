@@ -3,11 +3,7 @@
 #define HALOCLINE_CORE_EXACT_SUM_H
 
 #include "core/context.h"
-
-#include <stdint.h>
-
-/* Digits of 32 bits from 2^-1074 up, with room for 2^63 of the largest double. */
-#define EXACT_SUM_DIGITS 69
+#include "core/exact_digits.h"
 
 /* Start from {0}. */
 struct exact_sum {

@@ -33,6 +33,7 @@ void band_stepper_open(struct band_stepper *s, struct device *device, const stru
         s->areas[j - cells.y0] = grid_area(problem->grid, j);
     struct hierarchy *hierarchy = &s->cg.hierarchy;
     hierarchy_open(hierarchy, device, band, problem->grid->cells[AXIS_Y], setup->how.memory, halo);
+    iteration_open(&s->cg.iteration, hierarchy);
     s->cg.x = hierarchy->spare[0];
     s->cg.p = hierarchy->spare[1];
     array_allocate(&s->u, device, hierarchy->stream, setup->how.memory);
@@ -48,6 +49,7 @@ void band_stepper_close(struct band_stepper *s)
     row_radiation_close(&s->radiation);
     coarse_space_free(&s->cg.coarse_space);
     regions_free(&s->cg.regions);
+    iteration_close(&s->cg.iteration);
     hierarchy_close(&s->cg.hierarchy);
     free(s->areas);
 }
@@ -82,7 +84,7 @@ void band_stepper_commit(struct band_stepper *s, double factor, double share,
 {
     band_stepper_add_to_sums(s, 0.5 * factor, share, sums);
     double *u = array_at(&s->u, 0, 0);
-    cg_combine(&s->cg, u, 1.0, u, factor, array_at(&s->cg.x, 0, 0), false);
+    cg_combine(&s->cg, u, 1.0, u, factor, array_at(&s->cg.x, 0, 0));
 }
 
 bool band_stepper_backward_euler(struct band_stepper *s, double shift, double share,

@@ -38,19 +38,13 @@ struct rows cg_call(const struct cg *cg, enum row_job job, double alpha, double 
 }
 
 void cg_combine(struct cg *cg, double *out, double alpha, const double *x, double beta,
-                const double *y, bool squares)
+                const double *y)
 {
     struct rows call = cg_call(cg, ROWS_COMBINE, alpha, beta);
     call.out = out;
     call.x = (double *)x;
     call.p = (double *)y;
-    call.dot[0][0] = call.dot[0][1] = squares ? out : NULL;
     hierarchy_launch(&cg->hierarchy, &call);
-}
-
-static double total(struct cg *cg)
-{
-    return hierarchy_total(&cg->hierarchy, 0, NULL);
 }
 
 struct squared_norms {
@@ -101,41 +95,8 @@ static bool keeps_heat(struct cg *cg, double alpha, double residual)
                               sqrt(cells * residual) <= MISPLACED_HEAT * cg->tolerance * moved);
 }
 
-/* Where conjugate gradients have got to. x lags by one move of `alpha` times p, which the next
- * iteration adds in passing. */
-struct cg_scalars {
-    double alpha, rho;
-    double residual; /* its squared norm */
-    int64_t count;
-};
-
-static struct cg_scalars scalars_from(double residual)
-{
-    return (struct cg_scalars){.rho = INFINITY, .residual = residual};
-}
-
-static void iterate(struct cg *cg, struct cg_scalars *d)
-{
-    struct hierarchy *hierarchy = &cg->hierarchy;
-    multigrid_cycle(hierarchy, cg->levels);
-    coarse_space_correct(&cg->coarse_space, hierarchy, cg->physics.mass);
-    const double rho = total(cg);
-    const struct rows turn = cg_call(cg, ROWS_TURN, d->alpha, rho / d->rho);
-    hierarchy_launch(hierarchy, &turn);
-    hierarchy_exchange(hierarchy, 0, &cg->p);
-    struct rows apply = cg_call(cg, ROWS_APPLY, 0.0, 0.0);
-    apply.dot[0][0] = apply.p;
-    apply.dot[0][1] = apply.here.z;
-    hierarchy_launch(hierarchy, &apply);
-    d->rho = rho;
-    d->alpha = rho / total(cg);
-    cg_combine(cg, apply.here.b, 1.0, apply.here.b, -d->alpha, apply.here.z, true);
-    d->residual = total(cg);
-    d->count++;
-}
-
 /* The state changes by `unit` times x. */
-static void measure(struct cg *cg, const struct cg_scalars *d, double unit)
+static void measure(struct cg *cg, const struct cg_progress *d, double unit)
 {
     struct rows call = cg_call(cg, ROWS_EXTREMES, d->alpha, unit);
     call.segments = cg->regions.on_device;
@@ -156,13 +117,13 @@ static bool find_amplification(struct cg *cg, int64_t patience)
     hierarchy_exchange(&cg->hierarchy, 0, &cg->p);
     call.job = ROWS_APPLY;
     hierarchy_launch(&cg->hierarchy, &call);
-    cg_combine(cg, call.here.b, -1.0, call.here.z, 0.0, call.p, false);
-    cg_combine(cg, call.x, 1.0, call.p, 0.0, call.p, false);
+    cg_combine(cg, call.here.b, -1.0, call.here.z, 0.0, call.p);
+    cg_combine(cg, call.x, 1.0, call.p, 0.0, call.p);
 
     double most = LEAST_AMPLIFICATION;
     bool ended = false;
-    for (struct cg_scalars d = scalars_from(0.0); !ended && d.count < patience;) {
-        iterate(cg, &d);
+    for (struct cg_progress d = {0}; !ended && d.count < patience;) {
+        iteration_take(&cg->iteration, &d);
         measure(cg, &d, 0.0);
         const double error = accuracy_largest(&cg->regions, LARGEST_CHANGE);
         const double move = accuracy_largest(&cg->regions, LARGEST_MOVE);
@@ -178,7 +139,7 @@ static bool find_amplification(struct cg *cg, int64_t patience)
 static bool prepare(struct cg *cg, double shift, struct error *error)
 {
     struct rows call = cg_call(cg, ROWS_COMBINE, 1.0, 1.0);
-    cg_combine(cg, call.here.diagonal, shift, cg->physics.mass, 1.0, cg->physics.sink, false);
+    cg_combine(cg, call.here.diagonal, shift, cg->physics.mass, 1.0, cg->physics.sink);
     call.out = call.here.z;
     call.x = call.here.west;
     call.p = call.here.south;
@@ -195,7 +156,8 @@ static bool prepare(struct cg *cg, double shift, struct error *error)
             ratio,
             shift > 0.0 ? "the capacity over a step; take a shorter time.step"
                         : "the damping and the fixed walls that hold the state");
-    cg->levels = multigrid_prepare(&cg->hierarchy);
+    iteration_prepare(&cg->iteration, (struct preconditioner){multigrid_prepare(&cg->hierarchy),
+                                                              &cg->coarse_space, cg->physics.mass});
     cg->shift = shift;
     coarse_space_free(&cg->coarse_space);
     if (!find_amplification(cg, SLOW_TRIAL)) {
@@ -206,10 +168,10 @@ static bool prepare(struct cg *cg, double shift, struct error *error)
 }
 
 /* Adds the last move to x, and counts the solve. */
-static bool conclude(struct cg *cg, const struct cg_scalars *d, double norm, struct error *error)
+static bool conclude(struct cg *cg, const struct cg_progress *d, double norm, struct error *error)
 {
     const struct rows call = cg_call(cg, ROWS_COMBINE, 0.0, 0.0);
-    cg_combine(cg, call.x, 1.0, call.x, d->alpha, call.p, false);
+    cg_combine(cg, call.x, 1.0, call.x, d->alpha, call.p);
     cg->iterations.solves++;
     cg->iterations.total += d->count;
     cg->iterations.most = max64(cg->iterations.most, d->count);
@@ -223,7 +185,7 @@ static bool conclude(struct cg *cg, const struct cg_scalars *d, double norm, str
                      MOST_ITERATIONS, cg->tolerance, sqrt(d->residual / norm));
 }
 
-static bool can_go_on(const struct cg_scalars *d, double norm)
+static bool can_go_on(const struct cg_progress *d, double norm)
 {
     return d->count < MOST_ITERATIONS && d->residual > LEAST_SHARE * norm;
 }
@@ -236,11 +198,11 @@ bool cg_solve(struct cg *cg, double shift, double alpha, double beta, struct err
         hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
     const struct squared_norms norms =
         beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
-    struct cg_scalars d = scalars_from(norms.residual);
+    struct cg_progress d = {.residual = norms.residual};
     const double norm = fmax(norms.right_side, norms.residual);
     const double unit = 1.0 / (fmin(alpha, 1.0) * cg->scale);
     while (can_go_on(&d, norm)) {
-        iterate(cg, &d);
+        iteration_take(&cg->iteration, &d);
         if (!(d.residual <= cg->tolerance * cg->tolerance * norm))
             continue;
         measure(cg, &d, unit);
@@ -261,14 +223,14 @@ static bool refine_once(struct cg *cg, struct error *error)
     struct rows call = cg_call(cg, ROWS_REFINE, cg->scale, cg->shift);
     call.dot[0][0] = call.dot[0][1] = call.here.b;
     hierarchy_launch(&cg->hierarchy, &call);
-    struct cg_scalars d = scalars_from(total(cg));
+    struct cg_progress d = {.residual = hierarchy_total(&cg->hierarchy, 0, NULL)};
     const double norm = d.residual;
     for (int64_t k = 0; k < regions->count; k++)
         regions->each[k].correction = 0.0;
     if (norm == 0.0)
         measure(cg, &d, unit);
     while (can_go_on(&d, norm)) {
-        iterate(cg, &d);
+        iteration_take(&cg->iteration, &d);
         measure(cg, &d, unit);
         for (int64_t k = 0; k < regions->count; k++)
             regions->each[k].correction += regions->each[k].extreme[LARGEST_MOVE];

@@ -4,7 +4,7 @@
 #define HALOCLINE_LINEAR_CG_H
 
 #include "linear/accuracy.h"
-#include "linear/coarse_space.h"
+#include "linear/iteration.h"
 
 struct iterations {
     int64_t solves, total, most;
@@ -15,12 +15,12 @@ struct cg {
     const struct band *band;
     struct regions regions;
     struct coarse_space coarse_space; /* empty unless the multigrid alone is slow */
+    struct iteration iteration;
     struct physics physics;
     struct array x, p; /* the hierarchy's spares */
     double scale; /* x holds the solution times this power of two, which keeps its squares finite */
     double tolerance;
-    double shift; /* that the multigrid is prepared for; NaN for none */
-    int levels;
+    double shift;             /* that the multigrid is prepared for; NaN for none */
     double amplification;     /* with that shift, the error after a move is at most so many moves */
     struct rounding rounding; /* cg_refine adds to it */
     bool overflowed;          /* in the last solve that failed */
@@ -37,8 +37,8 @@ bool cg_refine(struct cg *cg, struct error *error);
 
 /* A call on the first level with x, p and the physics filled in. */
 struct rows cg_call(const struct cg *cg, enum row_job job, double alpha, double beta);
-/* Queues out = alpha x + beta y. Its rows' first sums are then of its squares, if `squares`. */
+/* Queues out = alpha x + beta y. */
 void cg_combine(struct cg *cg, double *out, double alpha, const double *x, double beta,
-                const double *y, bool squares);
+                const double *y);
 
 #endif

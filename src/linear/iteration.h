@@ -1,0 +1,41 @@
+/* One iteration of conjugate gradients, on the hierarchy's first level: b is the residual, and the
+ * spares are x and p. Its scalars stay on the device. A rank that is alone adds up their totals
+ * there too, so the host waits only for the residual, and the iteration is replayed as a graph. */
+#ifndef HALOCLINE_LINEAR_ITERATION_H
+#define HALOCLINE_LINEAR_ITERATION_H
+
+#include "linear/coarse_space.h"
+
+struct preconditioner {
+    int levels;
+    struct coarse_space *coarse_space;
+    const double *mass;
+};
+
+/* Borrows the hierarchy, and owns the rest. */
+struct iteration {
+    struct hierarchy *hierarchy;
+    struct preconditioner preconditioner;
+    struct cg_scalars *scalars;
+    double *sums;  /* the rows', on the device */
+    double *alpha; /* mapped */
+    struct graph *graph;
+};
+
+/* Where a solve has got to. x lags by one move of `alpha` times p. */
+struct cg_progress {
+    double alpha;
+    double residual; /* its squared norm */
+    int64_t count;
+};
+
+void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy);
+void iteration_close(struct iteration *iteration);
+
+/* Before the first iteration, and after any change of the preconditioner. */
+void iteration_prepare(struct iteration *iteration, struct preconditioner preconditioner);
+
+/* Collective. With a count of 0 it starts afresh. Leaves the stream idle. */
+void iteration_take(struct iteration *iteration, struct cg_progress *progress);
+
+#endif
