@@ -55,9 +55,6 @@ const candidate CANDIDATES[] = {
     design<STENCIL_CELLS, true, 2, 5, 8, false, true>(),
 };
 
-/* A multiprocessor runs this many warps side by side. */
-constexpr int WARPS_AT_ONCE = 4;
-
 strip_plan plan_patches(const sweep &call, const candidate &design, int warps)
 {
     strip_plan plan;

@@ -22,8 +22,8 @@ auto with_recurring_design(sweep_kind kind, bool square, USE use)
                        : use(strip_design<STENCIL_CELLS, false, 2, 8, 2, 8, false, true>{});
 }
 
-/* Calls `use` with the design that was fastest on Hopper cards. Its steps must not
- * depend on `square`, which is only known after a run is planned. */
+/* Calls `use` with the design for a card that has room for it. Its steps must not depend on
+ * `square` or the card, which are only known after a run is planned. */
 template <class USE>
 auto with_design(sweep_kind kind, bool square, USE use)
 {
@@ -43,6 +43,7 @@ auto with_design(sweep_kind kind, bool square, USE use)
 }
 
 constexpr int SHORTEST_STRIP = 4;
+constexpr size_t LEAST_SHARED_BYTES = 64 << 10; /* of any card's multiprocessor */
 
 /* The design that is shortest of arithmetic gains from repeating fewer rows; the others do not. */
 template <class DESIGN>
@@ -67,21 +68,39 @@ strip_plan choose_strips(const sweep &call, int resident)
     return plan_strips<DESIGN>(call, high);
 }
 
+/* How many of a design's warps a multiprocessor's shared memory and registers can hold. */
+template <class DESIGN>
+cudaError_t count_resident(int *warps)
+{
+    if (cudaError_t status = cudaFuncSetAttribute(strip_kernel<DESIGN>,
+                                                  cudaFuncAttributePreferredSharedMemoryCarveout,
+                                                  cudaSharedmemCarveoutMaxShared))
+        return status;
+    if (cudaError_t status =
+            cudaOccupancyMaxActiveBlocksPerMultiprocessor(warps, strip_kernel<DESIGN>, WARP, 0))
+        return status;
+    return *warps ? cudaSuccess : cudaErrorLaunchOutOfResources;
+}
+
+/* Half as wide, for a card that could not give each of its schedulers a warp of the wide design. */
+template <class DESIGN>
+using narrow = strip_design<DESIGN::form, DESIGN::forced, 2, DESIGN::steps, DESIGN::ahead,
+                            DESIGN::warps_per_sm, DESIGN::square, DESIGN::recurs>;
+
+template <class DESIGN>
+constexpr bool MAY_NEED_NARROWING =
+    DESIGN::cells > 2 &&
+    DESIGN::form != STENCIL_ROWS &&WARPS_AT_ONCE * sizeof(strip_ring<DESIGN>) > LEAST_SHARED_BYTES;
+
 template <class DESIGN>
 cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
 {
     static int warps_per_sm; /* a process uses one card */
-    if (!warps_per_sm) {
-        if (cudaError_t status = cudaFuncSetAttribute(
-                strip_kernel<DESIGN>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                cudaSharedmemCarveoutMaxShared))
-            return status;
-        if (cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                &warps_per_sm, strip_kernel<DESIGN>, WARP, 0))
-            return status;
-        if (!warps_per_sm)
-            return cudaErrorLaunchOutOfResources;
-    }
+    if (cudaError_t status = warps_per_sm ? cudaSuccess : count_resident<DESIGN>(&warps_per_sm))
+        return status;
+    if constexpr (MAY_NEED_NARROWING<DESIGN>)
+        if (warps_per_sm < WARPS_AT_ONCE)
+            return launch<narrow<DESIGN>>(call, multiprocessors, stream);
     const strip_plan plan = choose_strips<DESIGN>(call, warps_per_sm * multiprocessors);
     strip_kernel<DESIGN><<<plan.strips, WARP, 0, stream>>>(call, plan);
     return cudaGetLastError();

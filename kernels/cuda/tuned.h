@@ -6,6 +6,9 @@
 
 #include <cuda_runtime_api.h>
 
+/* A multiprocessor runs this many warps side by side. */
+constexpr int WARPS_AT_ONCE = 4;
+
 inline sweep_kind kind_of(const sweep &call)
 {
     return {call.stencil.form, call.stencil.forced, call.recurrence.base != nullptr};

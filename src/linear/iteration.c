@@ -72,10 +72,15 @@ static void queue_iteration(struct iteration *iteration)
     coarse_space_correct(preconditioner->coarse_space, hierarchy, preconditioner->mass);
     queue_update(iteration, CG_RHO);
 
+    /* The ghost rows of p follow from those of z, of which the cycle has shared the odd ones. */
+    hierarchy_exchange_rows(hierarchy, 0, &hierarchy->levels[0].array[Z_OF],
+                            preconditioner->coarse_space->count ? ALL_ROWS : EVEN_ROWS);
     struct rows call = call_for(iteration, ROWS_TURN);
+    call.first = -1;
+    call.count += 2;
     hierarchy_launch(hierarchy, &call);
-    hierarchy_exchange(hierarchy, 0, &hierarchy->spare[1]);
-    call.job = ROWS_APPLY;
+
+    call = call_for(iteration, ROWS_APPLY);
     call.dot[0][0] = call.p;
     call.dot[0][1] = call.here.z;
     hierarchy_launch(hierarchy, &call);

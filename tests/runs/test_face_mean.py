@@ -5,7 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from cases import EVERY_FORM, SMALL, WALLS, Physics
+from cases import EVERY_FORM, SMALL, WALLS, WALLS, Physics
 from harness import CPU, CUDA
 from scheme import Scheme
 
@@ -17,7 +17,7 @@ LONGER = {"time.end": "20 steps"}
 @pytest.mark.parametrize(
     ("on", "physics"),
     [CPU.param(physics, name=physics.name) for _, physics in EVERY_FORM[::3]]
-    + [CUDA[0].param(Physics("sphere", "by-cell", True))],
+    + [CUDA[0].param(Physics("sphere", "by-cell", True, walls=WALLS[2]))],
 )
 def test_explicit_steps_and_their_limit_match_numpy(halocline, on, physics):
     case = physics.case(37, 29, steps=21) | ARITHMETIC

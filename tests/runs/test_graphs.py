@@ -58,6 +58,16 @@ def test_replayed_cycles_keep_the_bits(halocline, expected, on, ranks, depth):
         assert (counts(run.reply)["flag_waits"] > 0) == (on.halo in NODE_MODES)
 
 
+@pytest.mark.parametrize(("walls", "ranks"), [(WALLS[2], 1), (WALLS[1], 1), (WALLS[2], 2)])
+def test_a_solve_is_replayed_where_it_has_no_exchange(halocline, walls, ranks):
+    """The first step has a matrix of its own, so the graph is made twice."""
+    case = Physics("plane", "by-cell", walls=walls).case(31, 23, steps=3)
+    case |= {"time.scheme": "implicit", "time.step": 0.01}
+    run = halocline.run(case, on=card("pinned", census=1), ranks=ranks)
+    assert run.checksum == halocline.run(case).checksum
+    assert (counts(run.reply)["graph_launches"] > 0) == (ranks == 1 and walls[2] != "periodic")
+
+
 @pytest.mark.parametrize("halo", ["direct", *NODE_MODES, "nccl", "pinned", "managed"])
 def test_only_a_mode_that_calls_no_mpi_is_replayed(halocline, halo):
     """The kernels are also timed alone, for a quarter of the steps: too few for a graph."""

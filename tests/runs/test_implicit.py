@@ -199,6 +199,25 @@ def test_the_gpu_agrees_with_the_cpu(halocline):
     )
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("nx", [1, 2, 3, 5, 127, 129, 514, 4095, 4096, 4097, 15001])
+def test_the_gpu_solves_rows_of_any_length(halocline, nx):
+    """They lie in registers, in shared memory or in neither. A wrong row solve costs iterations."""
+    case = Physics("plane", "by-cell", walls=WALLS[2]).case(nx, 5, steps=1) | IMPLICIT
+    case |= {"time.scheme": "backward-euler", "time.tolerance": 1e-9}
+    gpu, cpu = halocline.run(case, on=CUDA[0]), halocline.run(case)
+    assert_close(gpu.final, cpu.final, 1e-8)
+    assert gpu.summary["iterations"]["max"] <= cpu.summary["iterations"]["max"] + 1
+
+
+@pytest.mark.parametrize("on", [on.param() for on in DEVICES])
+def test_one_rank_adds_up_rows_as_several_do(halocline, on):
+    """It does so on the device. Far from the spike, the rows' sums fall through 300 decades."""
+    case = {"grid.nx": 7, "grid.ny": 90, "model.initial": "point(0.5, 0.3)", "time.end": "2 steps"}
+    case |= IMPLICIT | {"time.step": 1e-7}
+    assert halocline.run(case, on=on).checksum == halocline.run(case, on=on, ranks=2).checksum
+
+
 @pytest.mark.parametrize("ny", [45, 90, 181])
 def test_iterations_do_not_grow(halocline, ny):
     case = {**WORLD, "grid.nx": 2 * ny, "grid.ny": ny, "time.step": None, "time.end": "3 steps"}
