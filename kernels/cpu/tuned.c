@@ -50,6 +50,19 @@ static struct strip_memory *thread_memory(void)
     return (struct strip_memory *)(bytes + -(uintptr_t)bytes % alignment);
 }
 
+/* Whether no face is shut that a strip needs. Without a mask, only those on walls are. */
+static bool is_wide_open(const struct sweep *call, struct box box)
+{
+    const struct stencil *s = &call->stencil;
+    if (s->form != STENCIL_ROWS || s->faces_pitch != 0)
+        return false;
+    const struct box read = box_grow(box, call->steps);
+    for (int64_t i = read.x0 + 1; i < read.x1; i++)
+        if (s->faces[i] != (WEST_FACE_OPEN | SOUTH_FACE_OPEN))
+            return false;
+    return true;
+}
+
 static bool run_strip(const struct sweep *call, struct box box, enum cpu_vectors vectors,
                       const struct poll *poll)
 {
@@ -64,7 +77,11 @@ static bool run_strip(const struct sweep *call, struct box box, enum cpu_vectors
     if (!memory)
         return false;
     memory->poll = thread_index() == 0 ? poll : NULL;
-    kernels[vectors](call, box, memory);
+    /* The form `cells` has the same arithmetic, and need not spell out a row's faces. */
+    struct sweep own = *call;
+    if (is_wide_open(call, box))
+        own.stencil.form = STENCIL_CELLS;
+    kernels[vectors](&own, box, memory);
     return true;
 }
 

@@ -42,9 +42,10 @@ static void fill(const struct kernel_trial *trial, const struct array *array, st
     const int64_t count = box_width(box) * PATTERN_ROWS;
     double *values = allocate((size_t)count, sizeof(double));
     uint8_t *faces = (uint8_t *)values;
+    const bool unmasked = box_height(box) == 1; /* one row of faces then serves all */
     for (int64_t k = 0; k < count; k++)
         if (array->element == 1)
-            faces[k] = hash_mix((uint64_t)k) % 8 ? WEST_FACE_OPEN | SOUTH_FACE_OPEN : 0;
+            faces[k] = unmasked || hash_mix((uint64_t)k) % 8 ? WEST_FACE_OPEN | SOUTH_FACE_OPEN : 0;
         else
             values[k] = 0.2 + 0x1p-66 * (double)hash_mix((uint64_t)k);
     for (int64_t b = 0; array->memory && b < box_blocks(box, box_width(box), PATTERN_ROWS); b++)
