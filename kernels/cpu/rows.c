@@ -225,10 +225,7 @@ INLINE void work_on_row(const struct rows *c, int64_t j)
 
 FOR_EACH_CPU static void work_on_group(const struct rows *call, int64_t first, int rows)
 {
-    /* Copies, which no store to an array can change. */
-    struct cg_scalars scalars = call->scalars ? *call->scalars : (struct cg_scalars){0};
-    struct rows c = *call;
-    c.scalars = &scalars;
+    const struct rows c = *call; /* which no store to an array can change */
     if (c.job == ROWS_RELAX)
         relax_rows(&c, first, rows);
     for (int64_t j = first; j < first + rows * c.stride; j += c.stride) {
