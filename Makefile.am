@@ -234,9 +234,11 @@ EXTRA_DIST = \
 	tests/runs/test_compare.py \
 	tests/runs/test_compare_exchange.py \
 	tests/runs/test_devices.py \
+	tests/runs/test_exponential.py \
 	tests/runs/test_faults.py \
 	tests/runs/test_face_mean.py \
 	tests/runs/test_fields.py \
+	tests/runs/test_graphs.py \
 	tests/runs/test_forcing.py \
 	tests/runs/test_implicit.py \
 	tests/runs/test_inputs.py \

@@ -4,12 +4,14 @@
 #include "integrator/timing.h"
 #include "system/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define GHOSTS 32 /* a pass reads as many as it has steps */
 #define PATTERN_ROWS 64
 #define REPEATS 5
 #define SECONDS_PER_REPEAT 0.1
+#define MOST_CALLS 200 /* in a repeat */
 
 struct kernel_trial {
     struct device *device;
@@ -98,7 +100,8 @@ static double seconds_per_call(const struct kernel_trial *trial, int64_t calls)
 static double median_seconds(const struct kernel_trial *trial)
 {
     (void)seconds_per_call(trial, 1); /* warms up */
-    const int64_t calls = 1 + (int64_t)(SECONDS_PER_REPEAT / seconds_per_call(trial, 1));
+    const int64_t calls =
+        1 + (int64_t)fmin(MOST_CALLS, SECONDS_PER_REPEAT / seconds_per_call(trial, 1));
     double seconds[REPEATS];
     for (int k = 0; k < REPEATS; k++)
         seconds[k] = seconds_per_call(trial, calls);

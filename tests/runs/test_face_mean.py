@@ -5,7 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from cases import EVERY_FORM, SMALL, WALLS, WALLS, Physics
+from cases import EVERY_FORM, SMALL, WALLS, Physics
 from harness import CPU, CUDA
 from scheme import Scheme
 
