@@ -43,6 +43,7 @@ install_cuobjdump() {
 
 # The recipe of docs/install.md.
 install_mpich() {
-    sed s/openmpi/mpich/ environment.yml >"$work/mpich.yml" &&
+    # A second version of autotools would remake the checkout's configure under the other builds.
+    sed -E 's/openmpi/mpich/; /- auto(conf|make)/d' environment.yml >"$work/mpich.yml" &&
         from_conda_forge "$mpich" mpirun --file "$work/mpich.yml"
 }
