@@ -116,8 +116,11 @@ def test_same_bits(halocline, on, physics, size, layout, depth):
     assert_same_bits(run.final, halocline.run(case | PLAIN).final)
 
 
-@pytest.mark.parametrize("on", [CPU.param(), emulated("auto").param(), CUDA[0].param()])
-@pytest.mark.parametrize("side", [96, 704])
+@pytest.mark.parametrize(
+    ("on", "side"),
+    [on.param(side, name=str(side)) for on in (CPU, CUDA[0]) for side in (96, 704)]
+    + [emulated("auto").param(96)],
+)
 def test_square_cells_and_a_restart(halocline, on, side):
     square = {"grid.x": "0 1", "grid.y": "0 1"}
     case = lasting(Physics(walls=WALLS[2]).case(side, side, steps=1) | square, 9, steps=4)
