@@ -5,7 +5,8 @@
 
 #include <cuda_runtime.h>
 
-/* A chained kernel calls it before it touches global memory, in every thread. */
+/* A chained kernel calls it before it touches what the kernel before may write or read, in every
+ * thread. */
 static __device__ __forceinline__ void await_earlier_kernels()
 {
 #if __CUDA_ARCH__ >= 900
@@ -29,7 +30,8 @@ struct launch_shape {
 /* Code that was compiled for an older card does not wait, so its launch is a plain one. Graphs can
  * hold a chained launch from CUDA 12.3 on. */
 template <auto KERNEL, class... ARGUMENTS>
-cudaError_t launch_chained(launch_shape shape, cudaStream_t stream, const ARGUMENTS &...arguments)
+cudaError_t launch_kernel(launch_shape shape, cudaStream_t stream, bool may_chain,
+                          const ARGUMENTS &...arguments)
 {
     static cudaFuncAttributes code; /* a process uses one card */
     if (cudaError_t status = code.ptxVersion ? cudaSuccess : cudaFuncGetAttributes(&code, KERNEL))
@@ -37,10 +39,16 @@ cudaError_t launch_chained(launch_shape shape, cudaStream_t stream, const ARGUME
     cudaLaunchAttribute chained = {};
     chained.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     chained.val.programmaticStreamSerializationAllowed = 1;
-    const unsigned count = CUDART_VERSION >= 12030 && code.ptxVersion >= 90;
+    const unsigned count = may_chain && CUDART_VERSION >= 12030 && code.ptxVersion >= 90;
     const cudaLaunchConfig_t config = {shape.blocks, shape.threads, shape.shared_bytes,
                                        stream,       &chained,      count};
     return cudaLaunchKernelEx(&config, KERNEL, arguments...);
+}
+
+template <auto KERNEL, class... ARGUMENTS>
+cudaError_t launch_chained(launch_shape shape, cudaStream_t stream, const ARGUMENTS &...arguments)
+{
+    return launch_kernel<KERNEL>(shape, stream, true, arguments...);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef HALOCLINE_KERNELS_CUDA_PATCH_CUH
 #define HALOCLINE_KERNELS_CUDA_PATCH_CUH
 
+#include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/patch_rows.cuh"
 #include "kernels/cuda/strip_plan.cuh"
 
@@ -82,6 +83,7 @@ static __global__ void __launch_bounds__(WARP *DESIGN::warps, 1)
 
     patch_rows<DESIGN> rows;
     rows.load_coefficients(s, column, first, last);
+    await_earlier_kernels();
     rows.load_state(call, column, first, last);
     if constexpr (DESIGN::recurs)
         rows.load_recurrence(call, column, first, last);

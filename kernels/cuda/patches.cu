@@ -1,5 +1,5 @@
-/* Chooses the patch kernel's design, and its number of warps, for each sweep. The best are the
- * smallest patches of which each multiprocessor gets only one. */
+/* Chooses the patch kernel's design, and its number of warps, for each sweep. The best are mostly
+ * the smallest patches of which each multiprocessor gets only one. */
 #include "kernels/cuda/patch.cuh"
 #include "kernels/cuda/tuned.h"
 
@@ -7,7 +7,7 @@ namespace
 {
 
 struct candidate {
-    void (*kernel)(sweep, strip_plan);
+    cudaError_t (*launch)(launch_shape, cudaStream_t, bool, const sweep &, const strip_plan &);
     stencil_form form;
     bool forced, square, recurs;
     int cells, rows, most_warps;
@@ -19,24 +19,29 @@ template <stencil_form FORM, bool FORCED, int CELLS, int ROWS, int WARPS, bool S
 constexpr candidate design()
 {
     static_assert(WARPS * sizeof(patch_edges<CELLS>) <= 48 << 10, "any card must have room");
-    return {patch_kernel<patch_design<FORM, FORCED, SQUARE, RECURS, CELLS, ROWS, WARPS>>,
-            FORM,
-            FORCED,
-            SQUARE,
-            RECURS,
-            CELLS,
-            ROWS,
-            WARPS,
-            sizeof(patch_edges<CELLS>)};
+    return {
+        launch_kernel<patch_kernel<patch_design<FORM, FORCED, SQUARE, RECURS, CELLS, ROWS, WARPS>>,
+                      sweep, strip_plan>,
+        FORM,
+        FORCED,
+        SQUARE,
+        RECURS,
+        CELLS,
+        ROWS,
+        WARPS,
+        sizeof(patch_edges<CELLS>)};
 }
 
 const candidate CANDIDATES[] = {
     design<STENCIL_UNIFORM, false, 2, 6, 16, true>(),
+    design<STENCIL_UNIFORM, false, 2, 8, 16, true>(),
     design<STENCIL_UNIFORM, false, 2, 10, 16, true>(),
+    design<STENCIL_UNIFORM, false, 2, 12, 12, true>(),
     design<STENCIL_UNIFORM, false, 4, 12, 8, true>(),
     design<STENCIL_UNIFORM, false, 4, 16, 8, true>(),
     design<STENCIL_UNIFORM, false, 4, 18, 8, true>(),
     design<STENCIL_UNIFORM, false, 2, 6, 16>(),
+    design<STENCIL_UNIFORM, false, 2, 10, 16>(),
     design<STENCIL_UNIFORM, false, 4, 16, 8>(),
     design<STENCIL_UNIFORM, true, 2, 4, 16>(),
     design<STENCIL_UNIFORM, true, 2, 12, 8>(),
@@ -67,14 +72,19 @@ strip_plan plan_patches(const sweep &call, const candidate &design, int warps)
     return plan;
 }
 
-/* Roughly, in a multiprocessor's clock cycles. A warp's step costs its rows and its two edges. */
-double cycles_for_patch(const candidate &design, int warps, int steps)
+/* A fit to an H200, in nanoseconds, for a multiprocessor that gets so many patches. They share its
+ * throughput, and those that it holds at once wait out their latencies together. */
+double time_for_patches(const candidate &design, int warps, int steps, int64_t patches)
 {
-    const double step =
-        warps * (design.rows * (design.cells == 2 ? 5.0 : 8.5) + 6.0 * design.cells) + 60;
-    const double load_and_store = warps * design.rows * design.cells * 10.0 + 1000;
-    return load_and_store + steps * step;
+    const int held = design.rows * design.cells;
+    const double step = design.rows * (design.cells == 2 ? 1.9 : 3.1) + 4.3 * design.cells;
+    const double work = warps * (40 + 7.6 * held + steps * step);
+    const double latency = 250 + 18 * held + steps * (66 + 1.2 * held);
+    return (double)patches * work + (double)ceil_div(patches, design.most_warps / warps) * latency;
 }
+
+/* A pass this short is all loads and stores, which small blocks overlap best. */
+constexpr int SHORT_PASS = 2;
 
 } // namespace
 
@@ -88,13 +98,13 @@ cudaError_t patches_sweep(const sweep *call, int multiprocessors, cudaStream_t s
         if (design.form != s.form || design.forced != s.forced || design.square != s.square ||
             design.recurs != kind_of(*call).recurs)
             continue;
-        for (int warps = design.most_warps; warps * design.rows > 2 * call->steps;
-             warps -= WARPS_AT_ONCE) {
-            const int64_t waves =
+        for (int warps = call->steps <= SHORT_PASS ? WARPS_AT_ONCE : design.most_warps;
+             warps * design.rows > 2 * call->steps; warps -= WARPS_AT_ONCE) {
+            const int64_t each =
                 ceil_div(plan_patches(*call, design, warps).strips, multiprocessors);
-            const double cycles = (double)waves * cycles_for_patch(design, warps, call->steps);
-            if (cycles < least) {
-                least = cycles;
+            const double time = time_for_patches(design, warps, call->steps, each);
+            if (time < least) {
+                least = time;
                 best = &design;
                 best_warps = warps;
             }
@@ -103,7 +113,8 @@ cudaError_t patches_sweep(const sweep *call, int multiprocessors, cudaStream_t s
     if (!best)
         return cudaErrorInvalidConfiguration;
     const strip_plan plan = plan_patches(*call, *best, best_warps);
-    best->kernel<<<plan.strips, dim3(WARP, best_warps), best_warps * best->bytes_per_warp,
-                   stream>>>(*call, plan);
-    return cudaGetLastError();
+    const launch_shape shape = {plan.strips, dim3(WARP, best_warps),
+                                best_warps * best->bytes_per_warp};
+    /* The passes of a tile that wraps follow each other with nothing in between. */
+    return best->launch(shape, stream, call->wraps_x || call->wraps_y, *call, plan);
 }

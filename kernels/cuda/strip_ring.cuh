@@ -7,10 +7,15 @@
 
 #include "kernels/cuda/warp_row.cuh"
 
+/* What a kernel knows of a coefficient when it is compiled. */
+enum variation { EITHER_WAY, BY_ROW, BY_CELL };
+
 /* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
 template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM,
-          bool SQUARE = false, bool RECURS = false>
+          bool SQUARE = false, bool RECURS = false, variation FACES = EITHER_WAY,
+          variation GAIN = EITHER_WAY>
 struct strip_design {
+    static constexpr variation faces = FACES, gain = GAIN; /* of STENCIL_CELLS */
     static constexpr stencil_form form = FORM;
     static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
     static constexpr int cells = CELLS, steps = STEPS, ahead = AHEAD, warps_per_sm = WARPS_PER_SM;
@@ -22,6 +27,35 @@ struct strip_design {
     static_assert(FORM != STENCIL_ROWS || CELLS == 4, "a lane loads its faces as one word");
 };
 
+template <int CELLS, variation VARIES>
+struct coefficient_row : shared_row<CELLS> {
+    __device__ void fetch(const double *first, int64_t step)
+    {
+        shared_row<CELLS>::fetch(first, VARIES == BY_CELL ? 1 : step);
+    }
+    __device__ void read(double (&values)[CELLS], int64_t step)
+    {
+        shared_row<CELLS>::read(values, VARIES == BY_CELL ? 1 : step);
+    }
+};
+
+template <int CELLS>
+struct coefficient_row<CELLS, BY_ROW> {
+    double2 twice;
+
+    __device__ void fetch(const double *first, int64_t)
+    {
+        if (threadIdx.x == 0)
+            __pipeline_memcpy_async(&twice, first, sizeof twice);
+    }
+    __device__ void read(double (&values)[CELLS], int64_t) const
+    {
+#pragma unroll
+        for (int v = 0; v < CELLS; v++)
+            values[v] = twice.x;
+    }
+};
+
 /* A lane's place in a coefficient, which moves north by a row with each fetch. */
 struct coefficient_cursor {
     const double *at;
@@ -31,8 +65,8 @@ struct coefficient_cursor {
         at = c.origin + row * c.pitch + (column + 2 * threadIdx.x) * c.step;
     }
 
-    template <int CELLS>
-    __device__ void fetch(const coefficient &c, shared_row<CELLS> &into)
+    template <class ROW>
+    __device__ void fetch(const coefficient &c, ROW &into)
     {
         into.fetch(at, c.step);
         at += c.pitch;
@@ -41,7 +75,7 @@ struct coefficient_cursor {
 
 /* What a time level needs when row j arrives: the faces of row j, and the gain of row j - 1, which
  * it finishes then. `read` returns which faces are open, a byte to a cell. */
-template <stencil_form FORM, int CELLS>
+template <stencil_form FORM, int CELLS, variation FACES, variation GAIN>
 struct diffusion_slot {
     struct cursor {
         __device__ void start(const stencil &, int64_t, int64_t)
@@ -53,9 +87,10 @@ struct diffusion_slot {
     };
 };
 
-template <int CELLS>
-struct diffusion_slot<STENCIL_CELLS, CELLS> {
-    shared_row<CELLS> west_row, south_row, gain_row;
+template <int CELLS, variation FACES, variation GAIN>
+struct diffusion_slot<STENCIL_CELLS, CELLS, FACES, GAIN> {
+    coefficient_row<CELLS, FACES> west_row, south_row;
+    coefficient_row<CELLS, GAIN> gain_row;
 
     struct cursor {
         coefficient_cursor west, south, gain;
@@ -85,7 +120,7 @@ struct diffusion_slot<STENCIL_CELLS, CELLS> {
 };
 
 template <int CELLS>
-struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS> {
+struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS, EITHER_WAY, EITHER_WAY> {
     double of_row[4]; /* west, south, gain; fetched by the first three lanes */
     uint32_t faces[WARP];
 
@@ -193,7 +228,7 @@ struct recurrence_rows<true, CELLS, STATE_SLOTS, SLOTS> {
 
 template <class DESIGN>
 struct strip_ring {
-    using diffusion_type = diffusion_slot<DESIGN::form, DESIGN::cells>;
+    using diffusion_type = diffusion_slot<DESIGN::form, DESIGN::cells, DESIGN::faces, DESIGN::gain>;
     using forcing_type = forcing_slot<DESIGN::forced, DESIGN::cells>;
     static constexpr int state_slots = DESIGN::ahead + 1;
     static constexpr int slots = DESIGN::ahead + DESIGN::steps;

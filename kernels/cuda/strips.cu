@@ -13,7 +13,7 @@ auto with_recurring_design(sweep_kind kind, bool square, USE use)
     if (square)
         return use(strip_design<STENCIL_UNIFORM, false, 4, 7, 2, 8, true, true>{});
     if (kind.form == STENCIL_UNIFORM)
-        return kind.forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 6, 2, 6, false, true>{})
+        return kind.forced ? use(strip_design<STENCIL_UNIFORM, true, 2, 8, 2, 10, false, true>{})
                            : use(strip_design<STENCIL_UNIFORM, false, 4, 7, 2, 8, false, true>{});
     if (kind.form == STENCIL_ROWS)
         return kind.forced ? use(strip_design<STENCIL_ROWS, true, 4, 4, 2, 8, false, true>{})
@@ -22,15 +22,18 @@ auto with_recurring_design(sweep_kind kind, bool square, USE use)
                        : use(strip_design<STENCIL_CELLS, false, 2, 8, 2, 8, false, true>{});
 }
 
-/* Calls `use` with the design for a card that has room for it. Its steps must not depend on
- * `square` or the card, which are only known after a run is planned. */
+template <variation FACES, variation GAIN>
+using cells_design = strip_design<STENCIL_CELLS, false, 4, 8, 2, 4, false, false, FACES, GAIN>;
+
+/* Calls `use` with the design that was fastest on Hopper cards. Its steps must follow from the kind
+ * alone, since the rest of the stencil is only known after a run is planned. */
 template <class USE>
-auto with_design(sweep_kind kind, bool square, USE use)
+auto with_design(sweep_kind kind, const stencil &s, USE use)
 {
     const auto [form, forced, recurs] = kind;
     if (recurs)
-        return with_recurring_design(kind, square, use);
-    if (square)
+        return with_recurring_design(kind, s.square, use);
+    if (s.square)
         return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
     if (form == STENCIL_UNIFORM)
         return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
@@ -38,8 +41,12 @@ auto with_design(sweep_kind kind, bool square, USE use)
     if (form == STENCIL_ROWS)
         return forced ? use(strip_design<STENCIL_ROWS, true, 4, 8, 2, 8>{})
                       : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
-    return forced ? use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{})
-                  : use(strip_design<STENCIL_CELLS, false, 4, 8, 2, 4>{});
+    if (forced)
+        return use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{});
+    /* West and south vary alike, and they or the gain by cell. */
+    return !s.west.step   ? use(cells_design<BY_ROW, BY_CELL>{})
+           : !s.gain.step ? use(cells_design<BY_CELL, BY_ROW>{})
+                          : use(cells_design<BY_CELL, BY_CELL>{});
 }
 
 constexpr int SHORTEST_STRIP = 4;
@@ -84,8 +91,9 @@ cudaError_t count_resident(int *warps)
 
 /* Half as wide, for a card that could not give each of its schedulers a warp of the wide design. */
 template <class DESIGN>
-using narrow = strip_design<DESIGN::form, DESIGN::forced, 2, DESIGN::steps, DESIGN::ahead,
-                            DESIGN::warps_per_sm, DESIGN::square, DESIGN::recurs>;
+using narrow =
+    strip_design<DESIGN::form, DESIGN::forced, 2, DESIGN::steps, DESIGN::ahead,
+                 DESIGN::warps_per_sm, DESIGN::square, DESIGN::recurs, DESIGN::faces, DESIGN::gain>;
 
 template <class DESIGN>
 constexpr bool MAY_NEED_NARROWING =
@@ -110,12 +118,12 @@ cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)
 
 int strips_steps(sweep_kind kind)
 {
-    return with_design(kind, false, [](auto design) { return decltype(design)::steps; });
+    return with_design(kind, stencil{}, [](auto design) { return decltype(design)::steps; });
 }
 
 cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream)
 {
-    return with_design(kind_of(*call), call->stencil.square, [&](auto design) {
+    return with_design(kind_of(*call), call->stencil, [&](auto design) {
         return launch<decltype(design)>(*call, multiprocessors, stream);
     });
 }

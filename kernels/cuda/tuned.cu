@@ -20,8 +20,9 @@ struct small_tile {
 small_tile small_tile_of(sweep_kind kind)
 {
     if (kind.recurs)
-        return {600, 8};
-    return kind.form == STENCIL_UNIFORM && !kind.forced ? small_tile{1500, 16} : small_tile{800, 8};
+        return {900, 8};
+    return kind.form == STENCIL_UNIFORM && !kind.forced ? small_tile{1500, 16}
+                                                        : small_tile{1100, 8};
 }
 
 bool suits_patches(const sweep &call)

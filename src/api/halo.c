@@ -109,6 +109,11 @@ int halocline_halo_create(halocline_context *context, const halocline_halo_shape
     return call_end(&call, HALOCLINE_OK);
 }
 
+void probe_wait(halocline_halo *halo, struct stream *stream)
+{
+    exchange_synchronize(halo->exchange, stream);
+}
+
 static int close_halo(halocline_halo *halo)
 {
     struct call call;

@@ -4,7 +4,7 @@
 
 #include "halo/exchange.h"
 
-#include <halocline_context.h>
+#include <halocline_halo.h>
 
 struct probe {
     struct link link;          /* for the halos that are made from now on */
@@ -16,5 +16,8 @@ struct probe {
 /* Collective, with a public call's status. Opens the context's device. The probe must outlive the
  * context. */
 int probe_attach(struct probe *probe, halocline_context *context);
+
+/* Until the stream is idle, while it watches for neighbours that have died. */
+void probe_wait(halocline_halo *halo, struct stream *stream);
 
 #endif

@@ -120,6 +120,7 @@ static double take_exchanges(void *owner, int64_t count, enum step_parts parts,
     for (int64_t k = 0; k < count; k++)
         must(halocline_halo_exchange(self->halo, self->fields.arrays, self->fields.stream));
     self->probe.clock = NULL;
+    probe_wait(self->halo, self->fields.stream);
     self->probe.device->ops->synchronize(self->probe.device);
     return self->probe.bytes_sent;
 }

@@ -102,8 +102,6 @@ void cuda_stream_set_flags(struct device *device, struct stream *stream, const s
         each[k].writeValue.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32;
         each[k].writeValue.address = (CUdeviceptr)flags->words[k];
         each[k].writeValue.value = flags->value;
-        /* The barrier before the first serves them all. */
-        each[k].writeValue.flags = k ? CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER : 0;
     }
     queue_batch(stream, each, flags->count);
 }

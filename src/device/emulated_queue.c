@@ -5,6 +5,7 @@
 #include "kernels/cpu/kernels.h"
 #include "system/system.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 struct stream {
@@ -181,7 +182,7 @@ bool queues_advance(struct queues *queues, struct event event)
     while (waits_for_event(stream->first))
         stream = stream->first->awaited.stream;
     if (waits_for_flags(queues, stream->first))
-        stream->first->flags.meanwhile.function(stream->first->flags.meanwhile.user);
+        (void)sched_yield();
     else
         run_first(queues, stream);
     return false;

@@ -20,6 +20,7 @@ struct exchange {
     /* With a watch, the host stays within two exchanges of the device, and so is not held up in the
      * driver while a network fails. These are the ends of the last but one, and of the last. */
     struct event *ended[2];
+    struct event *drained;
     struct round round;
     void *origins[]; /* the round's */
 };
@@ -83,6 +84,7 @@ struct exchange *exchange_create(struct device *device, struct halo_shape shape,
         add_part(x, shape, setup, true);
     for (int k = 0; x->needs_watch && k < 2; k++)
         x->ended[k] = device->ops->event_create(device);
+    x->drained = x->needs_watch ? device->ops->event_create(device) : NULL;
     return x;
 }
 
@@ -94,6 +96,8 @@ void exchange_destroy(struct exchange *x)
         part->transport->destroy(part->state);
     for (int k = 0; x->needs_watch && k < 2; k++)
         x->device->ops->event_destroy(x->device, x->ended[k]);
+    if (x->drained)
+        x->device->ops->event_destroy(x->device, x->drained);
     if (x->communicator != MPI_COMM_NULL)
         MPI_CHECK(MPI_Comm_free(&x->communicator));
     free(x);
@@ -136,6 +140,15 @@ void exchange_wait_for(struct exchange *x, struct event *event)
 {
     while (!is_done_or_watch(x, event))
         ;
+}
+
+void exchange_synchronize(struct exchange *x, struct stream *stream)
+{
+    if (x->drained) {
+        x->device->ops->event_record(x->device, x->drained, stream);
+        exchange_wait_for(x, x->drained);
+    }
+    x->device->ops->stream_synchronize(x->device, stream);
 }
 
 static bool is_paced(const struct exchange *x)

@@ -63,6 +63,8 @@ void exchange_set_captured(struct exchange *x, bool captured);
 
 /* Waits for an event that follows exchanges, and meanwhile watches for ranks that have failed. */
 void exchange_wait_for(struct exchange *x, struct event *event);
+/* The same for all that is queued on a stream. */
+void exchange_synchronize(struct exchange *x, struct stream *stream);
 
 /* Queues the packing of the edges on `stream`, and their way to the host. From then on the ghost
  * cells may be written at any time. The stream must already follow the last exchange's end. */

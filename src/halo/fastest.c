@@ -25,7 +25,7 @@ static double seconds_per_exchange(const struct test_bed *bed, struct exchange *
         exchange_begin(x, bed->arrays, bed->stream, NULL);
         exchange_end(x);
     }
-    bed->device->ops->stream_synchronize(bed->device, bed->stream);
+    exchange_synchronize(x, bed->stream);
     return ranks_max(bed->device->context, (clock_seconds() - began) / repeats);
 }
 

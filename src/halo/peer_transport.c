@@ -69,13 +69,34 @@ static void peer_watch(void *state)
     peers_watch(&((struct peer_state *)state)->peers);
 }
 
+static bool is_staged(const struct window_ops *ops, int64_t set_bytes)
+{
+    return ops->on_host && set_bytes > MOST_UNSTAGED_BYTES;
+}
+
+/* Each flag costs a fence. A rank sends its faces in order, so that of a later one will do, unless
+ * the receiver has batches of its own. */
+static bool needs_flag(const struct peer_state *t, const struct route *route, int face, int end)
+{
+    const int rank = route->faces[face].rank;
+    if (route == &t->out &&
+        is_staged(t->ops, t->peers.offers[peers_index(&t->peers, rank)].set_bytes))
+        return true;
+    for (int later = face + 1; later < end; later++)
+        if (route->faces[later].rank == rank)
+            return false;
+    return true;
+}
+
 /* A face's flag is in the window of the rank that receives it. */
-static struct flags flags_of(struct peer_state *t, const struct route *route,
+static struct flags flags_of(const struct peer_state *t, const struct route *route,
                              struct face_range range)
 {
-    struct flags flags = {.value = 1 + (uint32_t)(t->turn / SETS), .meanwhile = {peer_watch, t}};
-    for (const struct message *face = route->faces + range.first; face < route->faces + range.end;
-         face++) {
+    struct flags flags = {.value = 1 + (uint32_t)(t->turn / SETS)};
+    for (int k = range.first; k < range.end; k++) {
+        if (!needs_flag(t, route, k, range.end))
+            continue;
+        const struct message *face = &route->faces[k];
         char *start = (route == &t->in ? &t->own : window_of(t, face->rank))->start;
         const ptrdiff_t index = t->turn % SETS * DIRECTIONS + face->tag;
         flags.words[flags.count++] = (uint32_t *)(start + index * FLAG_BYTES);
@@ -185,7 +206,7 @@ static void *peer_create(const struct transport_plan *plan)
                              .in = route_plan(&plan->shape, 0, true)};
     t->peers = peers_find(plan, &t->out);
     open_windows(t);
-    if (t->ops->on_host && t->out.bytes > MOST_UNSTAGED_BYTES)
+    if (is_staged(t->ops, t->out.bytes))
         open_staging(t);
     return t;
 }

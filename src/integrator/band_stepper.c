@@ -58,6 +58,7 @@ void band_stepper_prepare(struct band_stepper *s)
 {
     s->cg.shift = NAN;
     hierarchy_exchange(&s->cg.hierarchy, 0, &s->cg.band->term[BAND_SOUTH]);
+    hierarchy_wait(&s->cg.hierarchy);
     regions_find(&s->cg.regions, s->cg.band, s->cg.hierarchy.device, s->cg.hierarchy.stream);
 }
 

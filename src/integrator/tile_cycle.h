@@ -25,10 +25,10 @@ struct tile_cycle {
     struct stepping how;
     struct sweep_shape shape;
     struct exchange *exchange;
-    bool sends; /* else there is nothing for an interior to hide */
-    bool wraps; /* the sweeps do, in place of an exchange */
-    int turn;   /* exchanges so far, within their period */
-    int64_t most_passes;
+    bool sends;                   /* else there is nothing for an interior to hide */
+    bool wraps;                   /* the sweeps do, in place of an exchange */
+    int turn;                     /* exchanges so far, within their period */
+    int64_t most_passes;          /* in a cycle, on any rank */
     struct event **interior_done; /* for each pass */
     struct event *last_interior;  /* NULL if none was queued since tile_cycle_join */
 };

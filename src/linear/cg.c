@@ -101,7 +101,7 @@ static void measure(struct cg *cg, const struct cg_progress *d, double unit)
     struct rows call = cg_call(cg, ROWS_EXTREMES, d->alpha, unit);
     call.segments = cg->regions.on_device;
     hierarchy_launch(&cg->hierarchy, &call);
-    cg->hierarchy.device->ops->stream_synchronize(cg->hierarchy.device, cg->hierarchy.stream);
+    hierarchy_wait(&cg->hierarchy);
     regions_gather_extremes(&cg->regions);
 }
 

@@ -20,7 +20,7 @@ static void add_up(struct hierarchy *hierarchy, struct regions *partition, enum 
     struct rows call = call_on(hierarchy, partition, ROWS_SEGMENT_SUMS, mass);
     call.x = array_at(&hierarchy->levels[0].array[which], 0, 0);
     hierarchy_launch(hierarchy, &call);
-    hierarchy->device->ops->stream_synchronize(hierarchy->device, hierarchy->stream);
+    hierarchy_wait(hierarchy);
     regions_gather_sums(partition);
 }
 

@@ -200,7 +200,7 @@ void hierarchy_exchange_rows(struct hierarchy *hierarchy, int level, const struc
 static void add_up(struct hierarchy *hierarchy, int level, const double *weights, int count,
                    double *totals)
 {
-    hierarchy->device->ops->stream_synchronize(hierarchy->device, hierarchy->stream);
+    hierarchy_wait(hierarchy);
     struct exact_sum sums[ROW_SUMS] = {0};
     for (int64_t j = 0; j < hierarchy->levels[level].rows; j++)
         for (int k = 0; k < count; k++)

@@ -72,6 +72,12 @@ static inline void hierarchy_exchange(struct hierarchy *hierarchy, int level,
     hierarchy_exchange_rows(hierarchy, level, array, ALL_ROWS);
 }
 
+/* Until the stream is idle. The first level's exchange has all ranks, so it notices any death. */
+static inline void hierarchy_wait(struct hierarchy *hierarchy)
+{
+    exchange_synchronize(hierarchy->levels[0].exchange, hierarchy->stream);
+}
+
 /* Collective. Waits for the stream, and adds up the rows' first sums exactly, each times its weight
  * unless that is NULL. */
 double hierarchy_total(struct hierarchy *hierarchy, int level, const double *weights);

@@ -11,6 +11,7 @@ void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy)
         .scalars = device->ops->allocate(device, MEMORY_DEVICE, sizeof(struct cg_scalars)),
         .sums = device->ops->allocate(device, MEMORY_DEVICE, sums * sizeof(double)),
         .alpha = device->ops->allocate(device, MEMORY_MAPPED, sizeof(double))};
+    iteration->alpha_view = device->ops->kernel_view(device, iteration->alpha);
     device->ops->clear(device, hierarchy->stream, iteration->scalars, sizeof(struct cg_scalars));
 }
 
@@ -50,12 +51,10 @@ static struct rows call_for(const struct iteration *iteration, enum row_job job)
 static void queue_update(struct iteration *iteration, enum cg_stage stage)
 {
     struct hierarchy *hierarchy = iteration->hierarchy;
-    struct device *device = hierarchy->device;
     struct rows call = call_for(iteration, ROWS_SCALARS);
-    call.update =
-        (struct scalar_update){.stage = stage,
-                               .adds_rows = stage != CG_START && is_alone(iteration),
-                               .alpha = device->ops->kernel_view(device, iteration->alpha)};
+    call.update = (struct scalar_update){.stage = stage,
+                                         .adds_rows = stage != CG_START && is_alone(iteration),
+                                         .alpha = iteration->alpha_view};
     if (stage != CG_START && !is_alone(iteration))
         call.update.total = hierarchy_total(hierarchy, 0, NULL);
     hierarchy_launch(hierarchy, &call);

@@ -17,8 +17,8 @@ struct iteration {
     struct hierarchy *hierarchy;
     struct preconditioner preconditioner;
     struct cg_scalars *scalars;
-    double *sums;  /* the rows', on the device */
-    double *alpha; /* mapped */
+    double *sums;               /* the rows', on the device */
+    double *alpha, *alpha_view; /* mapped, and the kernels' view of it */
     struct graph *graph;
 };
 

@@ -118,7 +118,7 @@ def test_same_bits(halocline, on, physics, size, layout, depth):
 
 @pytest.mark.parametrize(
     ("on", "side"),
-    [on.param(side, name=str(side)) for on in (CPU, CUDA[0]) for side in (96, 704)]
+    [on.param(side, name=str(side)) for on in (CPU, CUDA[0]) for side in (96, 920)]
     + [emulated("auto").param(96)],
 )
 def test_square_cells_and_a_restart(halocline, on, side):

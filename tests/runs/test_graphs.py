@@ -120,10 +120,11 @@ def test_only_a_small_tile_wraps_within_its_sweeps(halocline, nx, wraps):
 @pytest.mark.parametrize(
     "on", [Target(device, halo).param() for device in ("emulated", "cuda") for halo in NODE_MODES]
 )
-def test_a_peer_that_dies_ends_the_others(halocline, on):
+@pytest.mark.parametrize("subject", ["case", "exchange"])
+def test_a_peer_that_dies_ends_the_others(halocline, on, subject):
     """A shell outlives the second rank, so the launcher learns nothing of its death."""
-    rank = [BINARY, "compare", halocline.write(LONG), "--device", on.device, "--modes", on.halo]
-    rank += ["--steps", 10**9]
+    timed = [halocline.write(LONG)] if subject == "case" else ["--exchange", "--tile", "20x20"]
+    rank = [BINARY, "compare", *timed, "--device", on.device, "--modes", on.halo, "--steps", 10**9]
     shielded = ["sh", "-c", '"$@" & echo $! >pid; wait; exec sleep 600', "sh", *rank]
     with halocline.started([*MPIRUN, "-n", 1, *rank, ":", "-n", 1, *shielded]) as process:
         assert any("warming up" in line for line in process.stdout)
