@@ -5,19 +5,27 @@
 
 #include <math.h>
 
-/* Costs are in explicit steps, roughly. That of a solve is a GPU's; on a CPU it is less. */
+/* Costs are in explicit steps, roughly. */
 #define COST_OF_SWEEP 2.0
-#define COST_OF_IMPLICIT_STEP 2000.0
+#define COST_OF_SOLVE_ON_GPU 750.0
+#define COST_OF_SOLVE_ON_CPU 150.0
 #define IMPLICIT_STEPS 100.0 /* as time.step = auto takes */
 
 #define FAR_FASTER 4.0
 #define FEWEST_UPDATES 1e9 /* about a second of one core */
 
+static double cost_of_solves(const struct plan *plan, int solves)
+{
+    return solves *
+           (plan->device_kind == DEVICE_CUDA ? COST_OF_SOLVE_ON_GPU : COST_OF_SOLVE_ON_CPU);
+}
+
 static double cost_of_run(const struct plan *plan)
 {
-    const double each = plan->settings.scheme->solves ? COST_OF_IMPLICIT_STEP
-                        : plan->sweeps                ? COST_OF_SWEEP * (double)plan->sweeps
-                                                      : 1.0;
+    const struct scheme *scheme = plan->settings.scheme;
+    const double each = scheme->solves ? cost_of_solves(plan, scheme->solves)
+                        : plan->sweeps ? COST_OF_SWEEP * (double)plan->sweeps
+                                       : 1.0;
     return each * (double)plan->steps;
 }
 
@@ -42,12 +50,14 @@ void advice_of_faster_scheme(const struct plan *plan)
         fmax(1.0, (double)schedule_snapshots(settings->output_every, plan->dt, plan->steps) - 1.0);
     const double exponential = cost_of_exponential(plan, stops);
     const double implicit =
-        settings->scheme->solves ? cost : COST_OF_IMPLICIT_STEP * fmax(IMPLICIT_STEPS, stops);
+        settings->scheme->solves ? cost : cost_of_solves(plan, 2) * fmax(IMPLICIT_STEPS, stops);
     if (cost > FAR_FASTER * fmin(exponential, implicit))
         notice(
             plan->context,
             "warning: time.scheme = %s with time.step = auto would be roughly %.0f times as fast%s",
             exponential <= implicit ? "exponential" : "implicit",
             cost / fmin(exponential, implicit),
-            settings->end.kind == SPAN_STEPS ? ", to the same time.end given as a duration" : "");
+            settings->end.kind == SPAN_STEPS || settings->output_every.kind == SPAN_STEPS
+                ? ", with time.end and output.every given as durations"
+                : "");
 }

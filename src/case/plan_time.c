@@ -46,6 +46,11 @@ static double auto_step(const struct plan *plan)
     return end.seconds / steps > longest ? end.seconds / (steps + 1.0) : end.seconds / steps;
 }
 
+static const char *schemes_with_long_steps(const struct plan *plan)
+{
+    return plan->model.climate ? "implicit" : "implicit or exponential";
+}
+
 static bool check_step(const struct plan *plan, struct error *error)
 {
     const double limit = plan->validation.stability_limit;
@@ -57,13 +62,13 @@ static bool check_step(const struct plan *plan, struct error *error)
     else if (is_explicit && plan->dt > limit * (1.0 + 1e-12))
         error_write(error,
                     "%s s is unstable: the stability limit is %.13g s, set by the cell at %s; "
-                    "take a shorter step, auto, or time.scheme = implicit",
-                    number_text(plan->dt).chars, limit, plan_limiting_place(plan).chars);
+                    "take a shorter step, auto, or time.scheme = %s",
+                    number_text(plan->dt).chars, limit, plan_limiting_place(plan).chars,
+                    schemes_with_long_steps(plan));
     else if (plan->settings.scheme->polynomial && plan->dt > EXPONENTIAL_MOST_LIMITS * limit)
         error_write(error,
                     "%s s would take millions of sweeps, since it is over %g times the explicit "
-                    "limit of the cell "
-                    "at %s; take a shorter step, or time.scheme = implicit",
+                    "limit of the cell at %s; take a shorter step, or time.scheme = implicit",
                     number_text(plan->dt).chars, EXPONENTIAL_MOST_LIMITS,
                     plan_limiting_place(plan).chars);
     else
@@ -86,12 +91,18 @@ static bool count_steps(struct plan *plan, struct error *error)
     return settings_blame(&plan->settings, "time.end", error);
 }
 
+static bool falls_on_steps(const struct plan *plan, double seconds)
+{
+    const double steps = seconds / plan->dt;
+    return steps >= 0.5 && steps < MOST_STEPS && fabs(steps - round(steps)) <= 1e-12 * steps;
+}
+
 static bool is_whole_steps(const struct plan *plan, const char *what, double seconds,
                            const char *key, struct error *error)
 {
-    const double steps = seconds / plan->dt;
-    if (steps >= 0.5 && steps < MOST_STEPS && fabs(steps - round(steps)) <= 1e-12 * steps)
+    if (falls_on_steps(plan, seconds))
         return true;
+    const double steps = seconds / plan->dt;
     error_write(error,
                 "needs %s to be a whole number of steps, but it is %.13g steps of %s s; a "
                 "time.step of %s s would do",
@@ -106,13 +117,36 @@ static void warn_of_many_steps(const struct plan *plan)
         settings->end.kind == SPAN_TIME && (double)plan->steps > MANY_STEPS)
         notice(plan->context,
                "warning: this takes %" PRId64 " steps, since the cell at %s limits the step to %s. "
-               "time.scheme = implicit, a coarser grid, a lower diffusivity there%s would allow "
+               "time.scheme = %s, a coarser grid, a lower diffusivity there%s would allow "
                "longer steps.",
                plan->steps, plan_limiting_place(plan).chars,
-               duration_text(plan->validation.stability_limit).chars,
+               duration_text(plan->validation.stability_limit).chars, schemes_with_long_steps(plan),
                plan->model.grid->geometry == GEOMETRY_SPHERE
                    ? ", or a grid.lat that stays away from the poles"
                    : ", or a mask over it");
+}
+
+/* A span is met by the first step that reaches it, and a polynomial's may be most of the run. */
+static void warn_of_missed_times(const struct plan *plan, bool kept)
+{
+    const struct settings *settings = &plan->settings;
+    const double whole = (double)plan->steps * plan->dt;
+    const struct {
+        const char *key, *effect;
+        struct span span;
+    } spans[] = {{"time.end", "the run ends", settings->end},
+                 {"output.every", "the first snapshot after step 0 is", settings->output_every},
+                 {"checkpoint.every", "the first checkpoint is", settings->checkpoint_every}};
+    for (int k = 0; k < COUNT_OF(spans); k++) {
+        const double seconds = spans[k].span.seconds;
+        if (spans[k].span.kind == SPAN_TIME && seconds > 0.0 && seconds < whole &&
+            !falls_on_steps(plan, seconds))
+            notice(plan->context, "warning: %s is no whole number of steps of %s, so %s at %s. %s",
+                   spans[k].key, duration_text(plan->dt).chars, spans[k].effect,
+                   duration_text((double)steps_to_reach(seconds, plan->dt) * plan->dt).chars,
+                   kept ? "A restart keeps its step; --branch-from may take another."
+                        : "A time.step that divides it would meet it exactly.");
+    }
 }
 
 static void count_sweeps(struct plan *plan)
@@ -158,8 +192,10 @@ static bool plan_steps(struct plan *plan, double kept_dt, struct error *error)
         (settings->steady_within > 0.0 &&
          !is_whole_steps(plan, "a year", YEAR_SECONDS, "time.steady_within", error)))
         return false;
-    if (settings->scheme->polynomial)
+    if (settings->scheme->polynomial) {
         count_sweeps(plan);
+        warn_of_missed_times(plan, kept_dt > 0.0);
+    }
     warn_of_many_steps(plan);
     overshoot_warn_of_damping(plan);
     settings_resolve(settings, "time.step",

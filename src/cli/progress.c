@@ -35,18 +35,19 @@ struct progress progress_start(const struct context *context, bool quiet, int64_
         quiet || context->rank != 0, output_is_terminal(), first, last, dt, now, now};
 }
 
-void progress_show(struct progress *p, int64_t step)
+void progress_show(struct progress *p, int64_t step, double part)
 {
     const double now = clock_seconds();
     const bool done = step == p->last;
     /* A log gets a line every few seconds at first, and every ten minutes in a long run. */
     const double pause = p->bar ? 0.1 : fmin(fmax(0.1 * (now - p->started), 5.0), 600.0);
-    if (p->silent || step == p->first || (!done && now - p->shown < pause))
+    const double taken = (double)(step - p->first) + part;
+    if (p->silent || taken == 0.0 || (!done && now - p->shown < pause))
         return;
     p->shown = now;
 
-    const double share = (double)step / (double)p->last;
-    const double left = (now - p->started) * (double)(p->last - step) / (double)(step - p->first);
+    const double share = ((double)step + part) / (double)p->last;
+    const double left = (now - p->started) * ((double)(p->last - step) - part) / taken;
     if (p->bar) {
         printf("\r[");
         for (int k = 0; k < BAR_WIDTH; k++)

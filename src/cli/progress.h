@@ -16,7 +16,8 @@ struct progress {
 
 struct progress progress_start(const struct context *context, bool quiet, int64_t first,
                                int64_t last, double dt);
-void progress_show(struct progress *progress, int64_t step);
+/* `part` is what is done of the next step. */
+void progress_show(struct progress *progress, int64_t step, double part);
 /* Ends the line of a bar that did not get to its end. */
 void progress_end(const struct progress *progress, int64_t step);
 

@@ -19,7 +19,7 @@ static void show(void *user, struct run_progress now)
         console->progress = progress_start(options->context, options->value[OPTION_QUIET] != NULL,
                                            now.step, now.last_step, now.dt);
     } else if (now.stage == RUN_GOES_ON) {
-        progress_show(&console->progress, now.step);
+        progress_show(&console->progress, now.step, now.part);
     } else {
         progress_end(&console->progress, now.step);
     }

@@ -11,7 +11,7 @@ static bool show(void *user, int64_t done, int64_t maps)
     struct progress *progress = user;
     progress->last = maps;
     if (done < maps)
-        progress_show(progress, done);
+        progress_show(progress, done, 0.0);
     return false;
 }
 

@@ -194,10 +194,16 @@ static void take_mode(struct subject *subject, const struct trial *trial)
     state_upload(&self->state, self->initial);
 }
 
+#define LONG_CHECK 10 /* times what is timed */
+
 static void find_checksum(struct subject *subject, struct trial *trial, int64_t steps)
 {
     struct state *state = &case_of(subject)->state;
     struct error error;
+    if (state->plan->sweeps > LONG_CHECK * steps)
+        report(state->plan->context,
+               "a step here is one sweep, but the check takes a whole time.step of %" PRId64,
+               state->plan->sweeps);
     if (state->plan->sweeps) /* which are what is timed */
         steps = ceil_div(steps, state->plan->sweeps);
     if (!state_advance(state, steps, &error))

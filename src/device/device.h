@@ -64,6 +64,7 @@ struct flags {
     uint32_t *words[PACK_MAX_BOXES];
     int count;
     uint32_t value;
+    struct poll meanwhile; /* for the emulated device, whose host does the setting */
 };
 
 /* NCCL among the context's ranks, or what stands in for it. */

@@ -20,8 +20,9 @@ void emulated_submit(void *device, struct stream *stream, const struct work *wor
     else
         queues_submit(queues, stream, work);
     /* A real card would set them by itself, while this rank might be waiting in MPI. */
-    if (!emulated->capture && work->kind == WORK_SET_FLAGS)
-        queues_finish(queues, queues_mark(queues, stream));
+    while (!emulated->capture && work->kind == WORK_SET_FLAGS &&
+           !queues_advance(queues, queues_mark(queues, stream)))
+        work->flags.meanwhile.function(work->flags.meanwhile.user);
 }
 
 static void refuse_during_capture(struct device *device)

@@ -142,7 +142,7 @@ static void take_header(struct restart_source *start, const struct plan *plan)
                checksum_text(plan->validation.checksum).chars) != 0)
         notice(context,
                "warning: the settings and data match %s, but the fields evaluate to other bits, "
-               "as under another maths library; going on",
+               "as under another maths library or another version; going on",
                start->state_path);
 }
 

@@ -89,10 +89,10 @@ static bool needs_flag(const struct peer_state *t, const struct route *route, in
 }
 
 /* A face's flag is in the window of the rank that receives it. */
-static struct flags flags_of(const struct peer_state *t, const struct route *route,
+static struct flags flags_of(struct peer_state *t, const struct route *route,
                              struct face_range range)
 {
-    struct flags flags = {.value = 1 + (uint32_t)(t->turn / SETS)};
+    struct flags flags = {.value = 1 + (uint32_t)(t->turn / SETS), .meanwhile = {peer_watch, t}};
     for (int k = range.first; k < range.end; k++) {
         if (!needs_flag(t, route, k, range.end))
             continue;

@@ -17,6 +17,6 @@ static bool step(struct band_stepper *s, double seconds, double dt, bool first,
 const struct scheme scheme_backward_euler = {
     .name = "backward-euler",
     .ops = &band_ops,
-    .solves = true,
+    .solves = 1,
     .step = step,
 };

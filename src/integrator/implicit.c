@@ -83,7 +83,7 @@ static bool step(struct band_stepper *s, double seconds, double dt, bool first,
 const struct scheme scheme_implicit = {
     .name = "implicit",
     .ops = &band_ops,
-    .solves = true,
+    .solves = 2,
     .overshooting_rate = 1.0 + M_SQRT2,
     .step = step,
 };

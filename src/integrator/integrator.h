@@ -110,7 +110,7 @@ struct scheme {
     const struct integrator_ops *ops;
     const struct scheme *with_radiation; /* replaces it for such a problem; may be NULL */
     bool has_stability_limit;
-    bool solves;    /* linear systems, to the tolerance */
+    int solves;     /* so many linear systems in a step, to the tolerance */
     bool is_steady; /* its one step takes no time */
     /* What decays at more than this rate times 1 / dt changes sign in a step. 0 if nothing does. */
     double overshooting_rate;

@@ -16,7 +16,7 @@ static bool step(struct band_stepper *s, double seconds, double dt, bool first,
 const struct scheme scheme_steady = {
     .name = "steady",
     .ops = &band_ops,
-    .solves = true,
+    .solves = 1,
     .is_steady = true,
     .step = step,
 };

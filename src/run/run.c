@@ -107,6 +107,21 @@ static void note_stride(struct loop *loop, double sweeps, double began)
     loop->stride = fmax(1.0, sweeps * fmin(16.0, STRIDE_SECONDS / slowest));
 }
 
+/* That is done of the step under way. */
+static double part_of_step(const struct loop *loop)
+{
+    const double sweeps = (double)loop->plan.sweeps;
+    return sweeps > 0.0 ? 1.0 - (double)integrator_sweeps_left(loop->state.integrator) / sweeps
+                        : 0.0;
+}
+
+static void show(const struct loop *loop, int stage)
+{
+    const struct run_observer *observer = &loop->request->observer;
+    observer->show(observer->user, (struct run_progress){stage, loop->state.step, loop->plan.steps,
+                                                         loop->plan.dt, part_of_step(loop)});
+}
+
 /* A step that is longer than a stride is taken in parts. A stop gives up those, and keeps the state
  * from before the step. */
 static void work_on_long_step(struct loop *loop)
@@ -118,9 +133,15 @@ static void work_on_long_step(struct loop *loop)
         integrator_work_ahead(integrator, sweeps);
         note_stride(loop, (double)sweeps, began);
         snapshot_writer_progress(&loop->results.snapshots);
+        show(loop, RUN_GOES_ON);
         loop->stop = ask_for_stop(loop);
     }
     if (loop->stop && has_folder(loop)) {
+        if (loop->state.step == loop->start.step)
+            notice(loop->plan.context,
+                   "warning: no step was finished, and the %.0f%% that was done of one is given "
+                   "up. If a step does not fit into one job, start again with a shorter time.step.",
+                   floor(100.0 * part_of_step(loop)));
         const double began = clock_seconds();
         results_checkpoint(&loop->results);
         count_output(loop, clock_seconds() - began, true);
@@ -180,13 +201,6 @@ static void announce(const struct plan *plan, const struct restart_source *start
         report(plan->context, "start    from step 0 again, since the folder has no checkpoint");
     if (start->parent && plan->model.climate)
         report(plan->context, "date     step 0 is in the year %.9g", plan_year(plan, 0));
-}
-
-static void show(const struct loop *loop, int stage)
-{
-    const struct run_observer *observer = &loop->request->observer;
-    observer->show(observer->user,
-                   (struct run_progress){stage, loop->state.step, loop->plan.steps, loop->plan.dt});
 }
 
 static enum exit_code time_loop(struct loop *loop, double began, struct error *error)

@@ -9,10 +9,10 @@ struct run_progress {
     enum { RUN_BEGINS, RUN_GOES_ON, RUN_ENDS } stage;
     int64_t step, last_step;
     double dt;
+    double part; /* that is done of the next step */
 };
 
-/* The two functions are called on every rank, between steps, and a few times a second if steps are
- * short. */
+/* The two functions are called on every rank a few times a second, but never within a solve. */
 struct run_observer {
     void (*show)(void *user, struct run_progress progress);
     enum stop_cause (*wants_stop)(void *user);

@@ -167,6 +167,33 @@ def test_a_step_that_loses_digits_is_warned_of(halocline, limits, warnings):
     assert sum("rounding" in message for message in messages) == warnings
 
 
+@pytest.mark.parametrize(
+    ("changes", "warned"),
+    [
+        ({"output.every": 0.025, "checkpoint.every": 0.05}, []),
+        ({"output.every": 7}, []),
+        ({"output.every": 0.03}, [("output.every", 0.05)]),
+        ({"checkpoint.every": 0.01}, [("checkpoint.every", 0.1)]),
+        ({"time.step": 0.04}, [("time.end", 0.12)]),
+    ],
+)
+def test_a_time_that_falls_between_steps_is_warned_of(halocline, changes, warned):
+    case = {**SMALL, **EXPONENTIAL, "time.end": 0.1} | changes
+    messages = halocline("check", halocline.write(case)).expect(0).messages
+    assert len(messages) == len(warned)
+    for message, (key, seconds) in zip(messages, warned):
+        assert f"{key} is no whole number" in message
+        assert f" at {seconds} s." in message
+
+
+def test_a_restart_that_would_pass_its_end_says_so(halocline):
+    case = {**SMALL, **EXPONENTIAL, "time.end": 0.1}
+    halocline.run(case, out="out")
+    (message,) = halocline.run(case | {"time.end": 0.15}, "--restart", out="out").reply.messages
+    assert "the run ends at 0.2 s" in message
+    assert "--branch-from" in message
+
+
 def test_a_restart_keeps_the_tolerance(halocline):
     case = lasting(SMALL, 10)
     halocline.run(case, out="out")
@@ -187,7 +214,8 @@ def test_a_stop_does_not_wait_for_a_long_step(halocline, cause):
             time.sleep(0.01)
         time.sleep(0.5)
         process.send_signal(signal.SIGINT) if cause == "SIGINT" else (folder / "STOP").touch()
-        process.communicate(timeout=TIMEOUT)
+        _, stderr = process.communicate(timeout=TIMEOUT)
+    assert "no step was finished" in stderr
     summary = json.loads((folder / "summary.json").read_text())
     assert (process.returncode, summary["stopped_by"], summary["steps"]) == (75, cause, 0)
     assert summary["seconds"]["stepping"] > 0

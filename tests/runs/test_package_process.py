@@ -68,6 +68,18 @@ assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     ]
 
 
+def test_ctrl_c_does_not_wait_for_a_long_step(halocline: Halocline):
+    """The step would take hours."""
+    code = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+long = {"grid.nx": 1500, "grid.ny": 1500, "time.scheme": "exponential", "time.end": 5000}
+threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
+with pytest.raises(KeyboardInterrupt):
+    run(SMALL, set=long, device="cpu")
+"""
+    python(halocline, code)
+
+
 def test_a_thousand_runs_leak_nothing(halocline: Halocline):
     code = """
 import ctypes
