@@ -89,13 +89,13 @@ nobase_dist_doc_DATA = \
 	docs/install.md \
 	docs/library.md \
 	docs/method.md \
+	docs/modes.png \
 	docs/ocean.png \
 	docs/output.md \
 	docs/performance.md \
 	docs/python.md \
 	docs/smoothing.md \
-	docs/schemes.png \
-	docs/tile-size.png
+	docs/schemes.png
 
 # Tests. Each unit test is built from the one source file of its name.
 

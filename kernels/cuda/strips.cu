@@ -121,6 +121,11 @@ int strips_steps(sweep_kind kind)
     return with_design(kind, stencil{}, [](auto design) { return decltype(design)::steps; });
 }
 
+int strips_width(sweep_kind kind)
+{
+    return with_design(kind, stencil{}, [](auto design) { return decltype(design)::width; });
+}
+
 cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream)
 {
     return with_design(kind_of(*call), call->stencil, [&](auto design) {

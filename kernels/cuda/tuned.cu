@@ -10,6 +10,14 @@ namespace
 /* A box that is no wider or no higher than this, as a rim's are, suits patches however long it is.
  */
 constexpr int THIN = 128;
+/* But a patch takes a whole multiprocessor from the interior. Beyond this side, strips cost less.
+ */
+constexpr int64_t LARGEST_WITH_PATCHED_RIM = 3500;
+
+bool has_patched_rim(int64_t cells)
+{
+    return cells <= LARGEST_WITH_PATCHED_RIM * LARGEST_WITH_PATCHED_RIM;
+}
 
 struct small_tile {
     int64_t side; /* of the largest square */
@@ -29,7 +37,7 @@ bool suits_patches(const sweep &call)
 {
     const stencil &s = call.stencil;
     const small_tile small = small_tile_of(kind_of(call));
-    bool thin = true;
+    bool thin = has_patched_rim(s.nx * s.ny);
     for (int b = 0; b < call.box_count; b++)
         thin &= min64(box_width(call.boxes[b]), box_height(call.boxes[b])) <= THIN;
     return thin || s.nx * s.ny <= small.side * small.side;
@@ -42,7 +50,9 @@ sweep_shape cuda_sweep_shape(sweep_kind kind, box tile)
     const small_tile small = small_tile_of(kind);
     const bool is_small = box_cells(tile) <= small.side * small.side;
     const int steps = is_small ? small.steps : strips_steps(kind);
-    return {steps, NARROWEST_PATCH - 2 * steps, is_small && !kind.recurs};
+    const int width =
+        has_patched_rim(box_cells(tile)) ? NARROWEST_PATCH - 2 * steps : strips_width(kind);
+    return {steps, width, is_small && !kind.recurs};
 }
 
 cudaError_t cuda_sweep_tuned(const sweep *call, int multiprocessors, cudaStream_t stream)

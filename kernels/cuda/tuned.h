@@ -15,6 +15,7 @@ inline sweep_kind kind_of(const sweep &call)
 }
 
 int strips_steps(sweep_kind kind); /* the most in a pass */
+int strips_width(sweep_kind kind); /* the columns that one stores */
 cudaError_t strips_sweep(const sweep *call, int multiprocessors, cudaStream_t stream);
 
 constexpr int NARROWEST_PATCH = 64; /* columns, with its margins */

@@ -15,9 +15,9 @@
 
 /* Kernels reach a window on the host directly up to this size. Beyond it they would hold the card
  * for too long, so the copy engines move the cells. */
-#define MOST_UNSTAGED_BYTES (INT64_C(256) << 10)
+#define MOST_UNSTAGED_BYTES (INT64_C(1) << 20)
 /* From this size on the faces go in several batches, so that both ways of the link work at once. */
-#define LEAST_BATCH_BYTES (INT64_C(256) << 10)
+#define LEAST_BATCH_BYTES (INT64_C(1) << 20)
 
 /* The faces from `first` up to `end`. Both routes list theirs by tag. */
 struct face_range {

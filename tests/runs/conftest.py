@@ -17,7 +17,7 @@ from pool import Pool
 LONG_SWEEP = 15  # cases of one test
 # Only make names it, and builds it first. One that was merely found might be older than BINARY.
 POOL = os.environ.get("HALOCLINE_POOL")
-LAUNCHING_MARKERS = ("launched", "smoke", "cuda")
+LAUNCHING_MARKERS = ("launched", "smoke")
 
 # The Python package is the source's, with the library of the program under test.
 sys.path.insert(0, str(SOURCE / "python"))

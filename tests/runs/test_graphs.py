@@ -102,7 +102,7 @@ def test_ranks_that_replay_work_beside_ranks_that_cannot(halocline, on):
 )
 def test_large_faces_are_staged_in_batches(halocline, on, layout):
     across, up = map(int, layout.split("x"))
-    case = Physics().case(1400 * across, 25 * up, steps=210)
+    case = Physics().case(5600 * across, 25 * up, steps=210)
     division = {"parallel.depth": 24, "parallel.layout": layout}
     checksum, found = compared(halocline, case | division, on, ranks=across * up)
     assert checksum == halocline.run(case | SILENT).checksum

@@ -76,6 +76,8 @@ def kernel_rows():
         yield CUDA[0].param(large, (24, 13)[k % 2], name=f"large-{physics.name}")
         small = physics.case(*((1027, 990), (255, 258), (530, 511))[k % 3], steps=53)
         yield Target("cuda", "direct").param(small, 48, name=f"small-{physics.name}")
+    for _, physics in EVERY_FORM[2::4]:  # periodic, and so large that the rim is in strips too
+        yield CUDA[0].param(physics.case(3620, 3411, steps=17), 13, name=f"huge-{physics.name}")
     for k, (nx, ny) in enumerate(
         ((2048, 1500), (1101, 1090), (1024, 1024), (810, 777), (512, 500))
     ):
