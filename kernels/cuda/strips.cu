@@ -96,9 +96,9 @@ using narrow =
                  DESIGN::warps_per_sm, DESIGN::square, DESIGN::recurs, DESIGN::faces, DESIGN::gain>;
 
 template <class DESIGN>
-constexpr bool MAY_NEED_NARROWING =
-    DESIGN::cells > 2 &&
-    DESIGN::form != STENCIL_ROWS &&WARPS_AT_ONCE * sizeof(strip_ring<DESIGN>) > LEAST_SHARED_BYTES;
+constexpr bool MAY_NEED_NARROWING = DESIGN::cells > 2 && DESIGN::form != STENCIL_ROWS &&
+                                    (WARPS_AT_ONCE * sizeof(strip_ring<DESIGN>) >
+                                     LEAST_SHARED_BYTES);
 
 template <class DESIGN>
 cudaError_t launch(const sweep &call, int multiprocessors, cudaStream_t stream)

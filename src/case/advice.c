@@ -9,7 +9,6 @@
 #define COST_OF_SWEEP 2.0
 #define COST_OF_SOLVE_ON_GPU 750.0
 #define COST_OF_SOLVE_ON_CPU 150.0
-#define IMPLICIT_STEPS 100.0 /* as time.step = auto takes */
 
 #define FAR_FASTER 4.0
 #define FEWEST_UPDATES 1e9 /* about a second of one core */
@@ -49,8 +48,9 @@ void advice_of_faster_scheme(const struct plan *plan)
     const double stops =
         fmax(1.0, (double)schedule_snapshots(settings->output_every, plan->dt, plan->steps) - 1.0);
     const double exponential = cost_of_exponential(plan, stops);
-    const double implicit =
-        settings->scheme->solves ? cost : cost_of_solves(plan, 2) * fmax(IMPLICIT_STEPS, stops);
+    const double implicit = settings->scheme->solves
+                                ? cost
+                                : cost_of_solves(plan, 2) * fmax(IMPLICIT_STEPS_IN_A_RUN, stops);
     if (cost > FAR_FASTER * fmin(exponential, implicit))
         notice(
             plan->context,

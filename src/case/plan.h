@@ -5,6 +5,8 @@
 #include "case/model.h"
 #include "integrator/tune.h"
 
+#define IMPLICIT_STEPS_IN_A_RUN 100.0 /* with time.step = auto */
+
 /* All borrowed. */
 struct case_request {
     const struct context *context;

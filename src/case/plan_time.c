@@ -9,7 +9,6 @@
 #include <math.h>
 
 #define AUTO_STEP_SHARE 0.9
-#define IMPLICIT_STEPS_IN_A_RUN 100.0
 #define STEPS_IN_A_YEAR 48.0
 #define MANY_STEPS 1e7
 #define MOST_STEPS 1e18

@@ -42,7 +42,7 @@ void tile_cycle_open(struct tile_cycle *cycle, struct stepping how)
     cycle->last_interior = NULL;
     /* It sets the length of a graph, on which NCCL needs all ranks to agree. */
     cycle->most_passes =
-        -ranks_min_integer(device->context, -ceil_div(how.depth, cycle->shape.steps));
+        ranks_max_integer(device->context, ceil_div(how.depth, cycle->shape.steps));
     cycle->interior_done = allocate((size_t)cycle->most_passes, sizeof(struct event *));
     for (int64_t p = 0; p < cycle->most_passes; p++)
         cycle->interior_done[p] = device->ops->event_create(device);

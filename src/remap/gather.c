@@ -133,7 +133,7 @@ WIDE_LOOPS static void store_means(const struct gathering *g, int64_t j, int64_t
 
 void gather_means(struct gathering *g, struct loaded_rows rows, int64_t from, int64_t to)
 {
-    for (int64_t k = rows.begin, j = rows.row; k < rows.end; k++) {
+    for (int64_t k = rows.begin, j = 0; k < rows.end; k++) {
         while (g->y.first[j + 1] <= k)
             j++;
         if (k == g->y.first[j])
@@ -205,7 +205,7 @@ static void store_majorities(struct gathering *g, int64_t j)
 
 bool gather_majorities(struct gathering *g, struct loaded_rows rows, struct error *error)
 {
-    for (int64_t k = rows.begin, j = rows.row; k < rows.end; k++) {
+    for (int64_t k = rows.begin, j = 0; k < rows.end; k++) {
         while (g->y.first[j + 1] <= k)
             j++;
         if (!tally_row(g, row_of(g, rows, k), g->y.list[k].weight, error))

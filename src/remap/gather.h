@@ -19,10 +19,10 @@ struct gathering {
     struct tally *tallies; /* only for majorities */
 };
 
-/* Overlaps `begin` to `end` - 1 of y, of which the first belongs to the grid's `row`. */
+/* Overlaps `begin` to `end` - 1 of y. */
 struct loaded_rows {
     const double *values; /* all x slots of each y slot, from the first on */
-    int64_t first_slot, row, begin, end;
+    int64_t first_slot, begin, end;
 };
 
 /* Sets to NaN the rows that nothing overlaps. Each other row is set with its last overlap. */

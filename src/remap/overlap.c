@@ -1,5 +1,7 @@
 #include "remap/overlap.h"
 
+#include "core/text.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -67,9 +69,8 @@ static int64_t first_ending_after(const struct builder *builder, double place, i
                               builder->latest + 1};
     int64_t low = 0;
     int64_t high = source->count;
-    for (size_t tried = 0; low < high; tried++) {
-        const int64_t k =
-            tried < sizeof likely / sizeof *likely ? likely[tried] : low + (high - low) / 2;
+    for (int tried = 0; low < high; tried++) {
+        const int64_t k = tried < COUNT_OF(likely) ? likely[tried] : low + (high - low) / 2;
         if (k < low || k >= high)
             continue;
         if (turned(source, source->cells[k].upper, turn) > place)

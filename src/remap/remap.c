@@ -69,8 +69,6 @@ static bool stream_rows(struct job *job, struct error *error)
         rows.first_slot = job->window_start;
         while (rows.end < count && is_loaded(job, g->y.list[rows.end].slot))
             rows.end++;
-        while (g->y.first[rows.row + 1] <= rows.begin)
-            rows.row++;
         if (!job->source->majority)
             take_means(g, rows);
         else if (!gather_majorities(g, rows, error))
