@@ -5,9 +5,43 @@
 #include "kernels/rows.h"
 #include "kernels/update.h"
 
-/* Rows whose faces to the south and north are this much weaker than their diagonal need no coarser
- * level: a sweep over them already takes nine tenths of the error. */
-#define WEAK_COUPLING 0.25
+/* Scaled for float32, pivots must lie within this factor of 1, and what is below the second is 0.
+ */
+#define SINGLE_RANGE 1e12
+#define LEAST_SINGLE 1e-30
+
+/* What a cell adds to its row's sums. */
+struct terms {
+    double of[ROW_SUMS];
+};
+
+KERNEL_INLINE struct terms terms_of(double first, double second)
+{
+    const struct terms terms = {{first, second}};
+    return terms;
+}
+
+/* For any job up to ROWS_COARSEN. */
+KERNEL_INLINE int sums_of_job(enum row_job job)
+{
+    switch (job) {
+    case ROWS_BEGIN:
+    case ROWS_MOVED:
+    case ROWS_GAINED:
+    case ROWS_DIAGONAL:
+    case ROWS_CUT:
+        return 2;
+    case ROWS_REFINE:
+    case ROWS_DESCEND:
+    case ROWS_APPLY:
+    case ROWS_OBSERVE:
+    case ROWS_COUPLED:
+    case ROWS_ROUND_FACTORS:
+        return 1;
+    default:
+        return 0;
+    }
+}
 
 /* A cell of row j, and those to its west and east, as places in an array. */
 struct place {
@@ -20,6 +54,16 @@ KERNEL_INLINE struct place place_of(const struct rows *c, int64_t i, int64_t j)
     const struct place place = {j, at, i > 0 ? at - 1 : at + c->nx - 1,
                                 i + 1 < c->nx ? at + 1 : at - i};
     return place;
+}
+
+KERNEL_INLINE int64_t single_at(const struct rows *c, struct place p)
+{
+    return p.at + p.j * c->pitch;
+}
+
+KERNEL_INLINE float narrowed(double value)
+{
+    return (float)(value * (fabs(value) < LEAST_SINGLE ? 0.0 : 1.0));
 }
 
 KERNEL_INLINE int64_t finer_shift(const struct rows *c, int64_t j)
@@ -119,7 +163,7 @@ KERNEL_INLINE void coarsen_cell(const struct rows *c, struct place p)
                                                 : c->here.south[p.at] + half;
 }
 
-KERNEL_INLINE void begin_cell(const struct rows *c, struct place p)
+KERNEL_INLINE struct terms begin_cell(const struct rows *c, struct place p)
 {
     const struct level_arrays *l = &c->here;
     double wanted = c->alpha * heating(c, p);
@@ -130,13 +174,13 @@ KERNEL_INLINE void begin_cell(const struct rows *c, struct place p)
         wanted += c->beta * (c->physics.mass[p.at] * c->x[p.at]);
         had = l->diagonal[p.at] * c->x[p.at] - inflow(c, c->x, p);
     }
-    l->z[p.at] = wanted;
-    l->b[p.at] = wanted - had;
+    const double residual = l->b[p.at] = wanted - had;
+    return terms_of(residual * residual, wanted * wanted);
 }
 
 /* The fluxes are those of the new state. Those of u and of x may be far larger, and would cancel
  * only to their own rounding. */
-KERNEL_INLINE void refine_cell(const struct rows *c, struct place p)
+KERNEL_INLINE struct terms refine_cell(const struct rows *c, struct place p)
 {
     const double *u = c->physics.u;
     const double *x = c->x;
@@ -147,8 +191,10 @@ KERNEL_INLINE void refine_cell(const struct rows *c, struct place p)
     const double flow =
         inflow_from(c, p, own, u[p.west] + unit * x[p.west], u[p.east] + unit * x[p.east],
                     u[south] + unit * x[south], u[north] + unit * x[north]);
-    c->here.b[p.at] = c->alpha * heating_by(&c->physics, p, flow, own) -
-                      c->beta * (c->physics.mass[p.at] * x[p.at]);
+    const double residual = c->alpha * heating_by(&c->physics, p, flow, own) -
+                            c->beta * (c->physics.mass[p.at] * x[p.at]);
+    c->here.b[p.at] = residual;
+    return terms_of(residual * residual, 0.0);
 }
 
 /* A random value for each cell, and for each square of 8, 64 and 512 cells on a side. */
@@ -189,7 +235,7 @@ KERNEL_INLINE double if_strong(const struct rows *c, double face, int64_t one, i
     return face > c->alpha * larger(c->here.z[one], c->here.z[other]) ? face : 0.0;
 }
 
-KERNEL_INLINE void cut_cell(const struct rows *c, struct place p)
+KERNEL_INLINE struct terms cut_cell(const struct rows *c, struct place p)
 {
     const struct level_arrays *l = &c->here;
     const int64_t north = p.at + c->pitch;
@@ -200,6 +246,7 @@ KERNEL_INLINE void cut_cell(const struct rows *c, struct place p)
     l->b[p.at] = l->diagonal[p.at];
     for (int k = 0; k < 4; k++)
         l->b[p.at] += faces[k] - if_strong(c, faces[k], p.at, beyond[k]);
+    return terms_of(l->b[p.at], l->diagonal[p.at]);
 }
 
 KERNEL_INLINE double if_in_use(const struct rows *c, int64_t at, double value)
@@ -207,61 +254,145 @@ KERNEL_INLINE double if_in_use(const struct rows *c, int64_t at, double value)
     return c->physics.mass[at] > 0.0 ? value : 0.0;
 }
 
-KERNEL_INLINE void update_scalars(const struct rows *c, double total)
+/* The power of two that brings a number near to 1, given its square. */
+KERNEL_INLINE double normaliser_of(double square)
 {
-    struct cg_scalars *s = c->scalars;
-    if (c->update.stage == CG_START) {
-        s->alpha = 0.0;
-        s->rho = INFINITY;
-    } else if (c->update.stage == CG_RHO) {
-        s->beta = total / s->rho;
-        s->rho = total;
-    } else {
-        *c->update.alpha = s->alpha = s->rho / total;
-    }
+    int exponent = 0;
+    (void)frexp(square, &exponent);
+    return ldexp(1.0, -exponent / 2);
 }
 
-/* Any job up to ROWS_COARSEN. `job` is the call's, given apart to be a constant. */
-KERNEL_INLINE void row_cell(enum row_job job, const struct rows *c, struct place p)
+/* `s` is what they were. */
+KERNEL_INLINE void update_scalars(const struct rows *c, struct cg_scalars s, double total)
+{
+    const double matrix_scale = c->update.matrix_scale;
+    if (c->update.stage == CG_RHO) {
+        const double rho = c->single ? total * (s.widening / s.narrowing) : total;
+        s.beta = rho / s.rho;
+        s.rho = rho;
+    } else if (c->update.stage == CG_START) {
+        s.alpha = 0.0;
+        s.rho = INFINITY;
+        s.narrowing = normaliser_of(total);
+    } else {
+        *c->update.alpha = s.alpha = s.rho / total;
+        s.narrowing = normaliser_of(s.rho / matrix_scale);
+    }
+    s.widening = matrix_scale / s.narrowing;
+    *c->scalars = s;
+}
+
+KERNEL_INLINE void turn_cell(const struct rows *c, struct place p, bool single)
+{
+    const struct cg_scalars *s = c->scalars;
+    const double z = single ? s->widening * c->here.single.z[single_at(c, p)] : c->here.z[p.at];
+    const double direction = c->p[p.at];
+    const double x = c->x[p.at] + s->alpha * direction;
+    c->p[p.at] = z + s->beta * direction;
+    c->x[p.at] = x;
+}
+
+KERNEL_INLINE struct terms descend_cell(const struct rows *c, struct place p, bool single)
+{
+    const double narrowing = c->scalars->narrowing;
+    const double residual = c->here.b[p.at] -= c->scalars->alpha * c->here.z[p.at];
+    if (single)
+        c->here.single.b[single_at(c, p)] = narrowed(narrowing * residual);
+    return terms_of(residual * residual, 0.0);
+}
+
+KERNEL_INLINE struct terms apply_cell(const struct rows *c, struct place p)
+{
+    const double own = c->p[p.at];
+    const double z = c->here.diagonal[p.at] * own - inflow(c, c->p, p);
+    c->here.z[p.at] = z;
+    return terms_of(own * z, 0.0);
+}
+
+KERNEL_INLINE struct terms observe_cell(const struct rows *c, struct place p)
+{
+    const double value = c->here.z[p.at] = observed(c, p);
+    if (c->out)
+        c->out[p.at] += c->beta * value;
+    return terms_of(value, 0.0);
+}
+
+KERNEL_INLINE struct terms round_factors(const struct rows *c, struct place p)
 {
     const struct level_arrays *l = &c->here;
+    const double pivot = l->pivot[p.at] / c->alpha;
+    const bool fits = pivot == 0.0 || (pivot > 1.0 / SINGLE_RANGE && pivot < SINGLE_RANGE);
+    l->single.z[single_at(c, p)] = narrowed(l->lower[p.at]);
+    l->single.z[single_at(c, p) + c->pitch] = fits ? (float)pivot : 0.0F;
+    return terms_of(fits ? 0.0 : 1.0, 0.0);
+}
+
+KERNEL_INLINE void place_factors(const struct rows *c, struct place p)
+{
+    const struct single_arrays *s = &c->here.single;
+    const int64_t at = single_at(c, p);
+    s->lower[at] = s->z[at];
+    s->pivot[at] = s->z[at + c->pitch];
+    s->south[at] = narrowed(c->alpha * c->here.south[p.at]);
+}
+
+/* Any job up to ROWS_COARSEN. `job` and `single` are the call's, given apart to be constants. */
+KERNEL_INLINE struct terms row_cell(enum row_job job, bool single, const struct rows *c,
+                                    struct place p)
+{
+    const struct level_arrays *l = &c->here;
+    const double *mass = c->physics.mass;
     const int64_t at = p.at;
-    if (job == ROWS_COMBINE) {
+    switch (job) {
+    case ROWS_BEGIN:
+        return begin_cell(c, p);
+    case ROWS_REFINE:
+        return refine_cell(c, p);
+    case ROWS_DESCEND:
+        return descend_cell(c, p, single);
+    case ROWS_APPLY:
+        return apply_cell(c, p);
+    case ROWS_MOVED:
+        return terms_of(fabs(c->out[at] * (c->x[at] + c->alpha * c->p[at])), l->b[at]);
+    case ROWS_GAINED:
+        return terms_of(fabs(mass[at] * c->x[at]), mass[at] * c->x[at]);
+    case ROWS_OBSERVE:
+        return observe_cell(c, p);
+    case ROWS_DIAGONAL:
+        l->diagonal[at] = c->alpha * mass[at] + c->physics.sink[at];
+        return terms_of(l->west[at] + l->south[at], l->diagonal[at]);
+    case ROWS_COUPLED:
+        return terms_of(l->south[at] + l->south[at + c->pitch] > c->alpha * l->diagonal[at], 0.0);
+    case ROWS_CUT:
+        return cut_cell(c, p);
+    case ROWS_ROUND_FACTORS:
+        return round_factors(c, p);
+    case ROWS_COMBINE:
         c->out[at] = c->alpha * c->x[at] + c->beta * c->p[at];
-    } else if (job == ROWS_BEGIN) {
-        begin_cell(c, p);
-    } else if (job == ROWS_REFINE) {
-        refine_cell(c, p);
-    } else if (job == ROWS_NOISE) {
+        break;
+    case ROWS_NOISE:
         c->p[at] = if_in_use(c, at, noise_at(at - p.j * c->pitch, c->first_row + p.j));
-    } else if (job == ROWS_EULER) {
-        const double mass = c->physics.mass[at];
-        c->x[at] = mass > 0.0 ? c->alpha * heating(c, p) / mass : 0.0;
-    } else if (job == ROWS_TURN) {
-        const double direction = c->p[at];
-        const double next = l->z[at] + c->scalars->beta * direction;
-        c->x[at] += c->scalars->alpha * direction;
-        c->p[at] = next;
-    } else if (job == ROWS_DESCEND) {
-        l->b[at] -= c->scalars->alpha * l->z[at];
-    } else if (job == ROWS_APPLY) {
-        l->z[at] = l->diagonal[at] * c->p[at] - inflow(c, c->p, p);
-    } else if (job == ROWS_MOVED) {
-        l->z[at] = fabs(c->out[at] * (c->x[at] + c->alpha * c->p[at]));
-    } else if (job == ROWS_OBSERVE) {
-        l->z[at] = observed(c, p);
-        if (c->out)
-            c->out[at] += c->beta * l->z[at];
-    } else if (job == ROWS_COUPLED) {
-        l->z[at] = l->south[at] + l->south[at + c->pitch] > WEAK_COUPLING * l->diagonal[at];
-    } else if (job == ROWS_STRONGEST) {
+        break;
+    case ROWS_EULER:
+        c->x[at] = mass[at] > 0.0 ? c->alpha * heating(c, p) / mass[at] : 0.0;
+        break;
+    case ROWS_TURN:
+        turn_cell(c, p, single);
+        break;
+    case ROWS_NARROW:
+        l->single.b[single_at(c, p)] = narrowed(c->scalars->narrowing * l->b[at]);
+        break;
+    case ROWS_STRONGEST:
         l->z[at] = larger(larger(l->west[at], l->west[p.east]),
                           larger(l->south[at], l->south[at + c->pitch]));
-    } else if (job == ROWS_CUT) {
-        cut_cell(c, p);
-    } else {
+        break;
+    case ROWS_PLACE_FACTORS:
+        place_factors(c, p);
+        break;
+    default:
         coarsen_cell(c, p);
     }
+    return terms_of(0.0, 0.0);
 }
 
 #endif

@@ -8,6 +8,12 @@
 
 #include "core/box.h"
 
+/* What a cycle needs of a level, in float32. Each row is half of a row of doubles, so the pitch is
+ * twice the call's: z lies in the level's z, and the rest in its `lower` and `pivot`. */
+struct single_arrays {
+    float *south, *lower, *pivot, *b, *z;
+};
+
 /* A level of the multigrid. Its matrix A is that of the conductances, plus `diagonal`. */
 struct level_arrays {
     double *west, *south, *diagonal;
@@ -15,6 +21,7 @@ struct level_arrays {
      * cyclically, and `pivot` is 1 / D. `closure` is 1 / (1 - the product of `lower`), by row. */
     double *lower, *pivot, *closure;
     double *b, *z; /* a cycle brings z near to the solution of A z = b */
+    struct single_arrays single;
 };
 
 enum observable {
@@ -62,40 +69,52 @@ struct segments {
 /* Those of conjugate gradients. x lags by one move of alpha p, which ROWS_TURN adds in passing. */
 struct cg_scalars {
     double alpha, beta, rho;
+    /* Powers of two that keep float32 in its range: single.b is `narrowing` times b, and z is
+     * `widening` times single.z. */
+    double narrowing, widening;
 };
 
-/* What a total stands for. The start needs none. */
+/* What a total stands for. At the start it is the squared residual. */
 enum cg_stage { CG_START, CG_RHO, CG_CURVATURE };
 
 struct scalar_update {
     enum cg_stage stage;
     bool adds_rows; /* the total is the exact sum of the rows' first sums; else it is `total` */
     double total;
-    double *alpha; /* gets a copy, for the host */
+    double matrix_scale; /* the float32 matrix is so many times A */
+    double *alpha;       /* gets a copy, for the host */
 };
 
-/* F is mass du/dt. b, z and A are those of `here`. */
+/* F is mass du/dt. b, z and A are those of `here`. Brackets hold what a job sums over each row. */
 enum row_job {
-    ROWS_COMBINE,   /* out = alpha x + beta p */
-    ROWS_BEGIN,     /* z = alpha F + beta mass x; b = z - A x. With a beta of 0, x is cleared. */
-    ROWS_REFINE,    /* b = F(u + x / alpha) alpha - beta mass x, the residual of backward Euler */
-    ROWS_NOISE,     /* p = values from 0 to about 1 that are rough at every scale */
-    ROWS_EULER,     /* x = alpha F / mass */
-    ROWS_TURN,      /* x += alpha p; p = z + beta p, with the `scalars` */
-    ROWS_DESCEND,   /* b -= alpha z, likewise */
-    ROWS_APPLY,     /* z = A p */
-    ROWS_MOVED,     /* z = |out (x + alpha p)| */
-    ROWS_OBSERVE,   /* z = the observable at u + alpha x; out += beta z, if there is an `out` */
-    ROWS_COUPLED,   /* z = 1 where the rows are tied too closely to be solved one by one; else 0 */
+    ROWS_COMBINE, /* out = alpha x + beta p */
+    ROWS_BEGIN,   /* b = r - A x, with r = alpha F + beta mass x; a beta of 0 clears x [b b, r r] */
+    ROWS_REFINE,  /* b = F(u + x / alpha) alpha - beta mass x, backward Euler's residual [b b] */
+    ROWS_NOISE,   /* p = values from 0 to about 1 that are rough at every scale */
+    ROWS_EULER,   /* x = alpha F / mass */
+    ROWS_TURN,    /* x += alpha p; p = z + beta p, with the `scalars` */
+    ROWS_DESCEND, /* b -= alpha z, likewise [b b] */
+    ROWS_NARROW,  /* single.b from b, likewise */
+    ROWS_APPLY,   /* z = A p [p z] */
+    ROWS_MOVED,   /* [|out (x + alpha p)|, b] */
+    ROWS_GAINED,  /* [|mass x|, mass x] */
+    ROWS_OBSERVE, /* z = the observable at u + alpha x; out += beta z, if there is an `out` [z] */
+    ROWS_DIAGONAL,  /* diagonal = alpha mass + sink [west + south, diagonal] */
+    ROWS_COUPLED,   /* [cells whose south and north faces are over alpha times their diagonal] */
     ROWS_STRONGEST, /* z = the largest conductance of the cell */
-    ROWS_CUT, /* x, p = west, south if over alpha z on both sides, else 0; b = diagonal + the rest
-               */
+    /* x, p = west, south if over alpha z on both sides, else 0; b = diagonal + the other faces
+     * [b, diagonal] */
+    ROWS_CUT,
+    /* The first rounds the factors of alpha A into z [cells that float32 cannot hold]. The second
+     * moves them to their places, over the float64 ones, and adds `south`. */
+    ROWS_ROUND_FACTORS,
+    ROWS_PLACE_FACTORS,
     ROWS_COARSEN,       /* a `stage` of making `here` from `finer` */
     ROWS_FACTOR,        /* finds lower, pivot and closure */
-    ROWS_RELAX,         /* solves the row's own part of A z = b */
+    ROWS_RELAX,         /* solves the row's own part of A z = b [b z, if it `ends_cycle`] */
     ROWS_EXTREMES,      /* finds those of the row's segments */
     ROWS_SEGMENT_SUMS,  /* a segment's value = the sum of x */
-    ROWS_SEGMENT_RAISE, /* z += its segment's value */
+    ROWS_SEGMENT_RAISE, /* z += its segment's value [b z] */
     ROWS_SCALARS,       /* makes the `update` of the scalars, once for all rows */
 };
 
@@ -124,14 +143,15 @@ struct rows {
     int64_t uncut_row; /* whose south face has no odd row behind it; or -1 */
     bool only_row;     /* the level has one row, so no faces between rows */
 
-    bool restricts; /* first sets b to the finer level's residual */
-    bool coupled;   /* takes the rows beside it as they are, and not as 0 */
-    bool corrects;  /* adds the result to finer.z */
+    bool single; /* the cycle's b and z are those in float32 */
 
-    /* Afterwards sums[ROW_SUMS * j + k] is the sum over row j of dot[k][0] times dot[k][1], for
-     * each k whose first is given. A second that is NULL counts as 1. */
-    const double *dot[ROW_SUMS][2];
-    double *sums;
+    /* The host must have waited for the factors and conductances that ROWS_RELAX takes. */
+    bool restricts;  /* first sets b to the finer level's residual */
+    bool coupled;    /* takes the rows beside it as they are, and not as 0 */
+    bool corrects;   /* adds the result to finer.z */
+    bool ends_cycle; /* on the first level, this z is the last */
+
+    double *sums; /* row j's are from ROW_SUMS * j on */
 };
 
 #endif

@@ -1,140 +1,52 @@
-/* The kernels of rows.h on the host. */
+/* The kernels of rows.h on the host, but for ROWS_RELAX. */
 #include "core/exact_sum.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/row_lanes.h"
 #include "kernels/row_factor.h"
 
-#include <stddef.h>
+#define CHUNK 256 /* cells whose terms are kept at a time */
 
-#define INLINE static inline __attribute__((always_inline))
-
-/* A row's recurrence waits for each cell before the next, so this many rows go side by side. */
-#define GROUP 4
-#define SUM_LANES 16
-/* What a way round the row still adds is dropped below this share. It only feeds a preconditioner.
- */
-#define NEGLIGIBLE 0x1p-34
-
-/* In lanes that are fixed, so that the sum does not depend on the processor's vectors. */
-INLINE double row_sum(const double *a, const double *b, int64_t count)
+INLINE void keep_terms(struct terms terms, int sums, double kept[ROW_SUMS][CHUNK], int64_t k)
 {
-    double lanes[SUM_LANES] = {0.0};
-    int64_t i = 0;
-    for (; b && i + SUM_LANES <= count; i += SUM_LANES)
-#pragma omp simd
-        for (int k = 0; k < SUM_LANES; k++)
-            lanes[k] += a[i + k] * b[i + k];
-    for (; !b && i + SUM_LANES <= count; i += SUM_LANES)
-#pragma omp simd
-        for (int k = 0; k < SUM_LANES; k++)
-            lanes[k] += a[i + k];
-    for (; i < count; i++)
-        lanes[i % SUM_LANES] += b ? a[i] * b[i] : a[i];
-    double sum = 0.0;
-    for (int k = 0; k < SUM_LANES; k++)
-        sum += lanes[k];
-    return sum;
+    if (sums > 0)
+        kept[0][k] = terms.of[0];
+    if (sums > 1)
+        kept[1][k] = terms.of[1];
 }
 
-INLINE void each_cell(enum row_job job, const struct rows *c, int64_t j)
+INLINE void each_cell(enum row_job job, bool single, const struct rows *c, int64_t j)
 {
+    const int sums = sums_of_job(job);
     const int64_t start = j * c->pitch;
-    const int64_t last = start + c->nx - 1;
-    row_cell(job, c, place_of(c, 0, j));
+    double lanes[ROW_SUMS][SUM_LANES] = {{0.0}};
+    double kept[ROW_SUMS][CHUNK];
+    for (int64_t first = 0; first < c->nx; first += CHUNK) {
+        const int64_t end = min64(first + CHUNK, c->nx);
+        const int64_t inner_end = min64(end, c->nx - 1);
+        if (first == 0)
+            keep_terms(row_cell(job, single, c, place_of(c, 0, j)), sums, kept, 0);
 #pragma omp simd
-    for (int64_t at = start + 1; at < last; at++)
-        row_cell(job, c, (struct place){j, at, at - 1, at + 1});
-    if (c->nx > 1)
-        row_cell(job, c, place_of(c, c->nx - 1, j));
+        for (int64_t i = max64(first, 1); i < inner_end; i++)
+            keep_terms(row_cell(job, single, c,
+                                (struct place){j, start + i, start + i - 1, start + i + 1}),
+                       sums, kept, i - first);
+        if (end == c->nx && end > 1)
+            keep_terms(row_cell(job, single, c, place_of(c, end - 1, j)), sums, kept,
+                       end - 1 - first);
+        for (int k = 0; k < sums; k++)
+            add_to_lanes(lanes[k], kept[k], end - first);
+    }
+    for (int k = 0; k < sums; k++)
+        c->sums[ROW_SUMS * j + k] = sum_of_lanes(lanes[k]);
 }
 
-INLINE void gather_right_side(const struct rows *c, int64_t j)
+/* From a shut face, if there is one. */
+INLINE void factor_row(const struct rows *c, int64_t j)
 {
-    const struct level_arrays l = c->here;
-    const struct level_arrays finer = c->finer;
-    const int64_t pitch = c->pitch;
-    const int64_t start = j * pitch;
-    const int64_t end = start + c->nx;
-    const int64_t shift = finer_shift(c, j);
-    if (c->restricts) {
-#pragma omp simd
-        for (int64_t at = start; at < end; at++)
-            l.b[at] = from_beside(&finer, at + shift, pitch);
-    }
-    if (c->coupled) {
-#pragma omp simd
-        for (int64_t at = start; at < end; at++)
-            l.z[at] = l.b[at] + from_beside(&l, at, pitch);
-    }
-}
-
-/* The recurrences started from 0. This adds what comes round from the row's other end. */
-INLINE void close_eastwards(double *z, const double *lower, int64_t count, double closure)
-{
-    double carried = z[count - 1] * closure * lower[0];
-    const double least = NEGLIGIBLE * fabs(carried);
-    for (int64_t i = 0; fabs(carried) > least;) {
-        z[i] += carried;
-        carried = ++i < count ? carried * lower[i] : 0.0;
-    }
-}
-
-INLINE void close_westwards(double *z, const double *lower, int64_t count, double closure)
-{
-    double carried = z[0] * closure * lower[0];
-    const double least = NEGLIGIBLE * fabs(carried);
-    for (int64_t i = count - 1; i >= 0 && fabs(carried) > least; i--) {
-        z[i] += carried;
-        carried *= lower[i];
-    }
-}
-
-INLINE void solve_rows(const struct rows *c, int64_t first, int rows)
-{
-    const int64_t gap = c->stride * c->pitch;
-    const int64_t nx = c->nx;
-    double *z = c->here.z + first * c->pitch;
-    const double *wanted = c->coupled ? z : c->here.b + first * c->pitch;
-    const double *lower = c->here.lower + first * c->pitch;
-    const double *pivot = c->here.pivot + first * c->pitch;
-    double carried[GROUP] = {0.0};
-    for (int64_t i = 0; i < nx; i++)
-#pragma GCC unroll 4
-        for (int r = 0; r < rows; r++)
-            z[r * gap + i] = carried[r] = fma(lower[r * gap + i], carried[r], wanted[r * gap + i]);
-
-    for (int r = 0; r < rows; r++) {
-        double *row = z + r * gap;
-        close_eastwards(row, lower + r * gap, nx, c->here.closure[first + r * c->stride]);
-#pragma omp simd
-        for (int64_t i = 0; i < nx; i++)
-            row[i] *= pivot[r * gap + i];
-        carried[r] = row[nx - 1];
-    }
-    for (int64_t i = nx - 2; i >= 0; i--)
-#pragma GCC unroll 4
-        for (int r = 0; r < rows; r++)
-            z[r * gap + i] = carried[r] = fma(lower[r * gap + i + 1], carried[r], z[r * gap + i]);
-    for (int r = 0; r < rows; r++)
-        close_westwards(z + r * gap, lower + r * gap, nx, c->here.closure[first + r * c->stride]);
-}
-
-INLINE void relax_rows(const struct rows *c, int64_t first, int rows)
-{
-    for (int r = 0; r < rows; r++)
-        gather_right_side(c, first + r * c->stride);
-    if (rows == GROUP)
-        solve_rows(c, first, GROUP);
-    else
-        for (int r = 0; r < rows; r++)
-            solve_rows(c, first + r * c->stride, 1);
-    for (int r = 0; c->corrects && r < rows; r++) {
-        const int64_t j = first + r * c->stride;
-        const double *z = c->here.z + j * c->pitch;
-        double *finer = c->finer.z + j * c->pitch + finer_shift(c, j);
-#pragma omp simd
-        for (int64_t i = 0; i < c->nx; i++)
-            finer[i] += z[i];
-    }
+    int64_t i = 0;
+    while (i < c->nx && c->here.west[j * c->pitch + i] > 0.0)
+        i++;
+    const double excess = i == c->nx ? ring_excess(ladder_of(c, j, 0, c->nx)) : 0.0;
+    c->here.closure[j] = 1.0 / (1.0 - factor_stretch(c, j, i, c->nx, excess));
 }
 
 INLINE void take_extremes(const struct rows *c, int64_t at, int count,
@@ -193,49 +105,52 @@ INLINE void raise_segments(const struct rows *c, int64_t j)
         for (int64_t at = j * c->pitch + s->each[n].begin; at < end; at++)
             c->here.z[at] += if_in_use(c, at, rise);
     }
+    c->sums[ROW_SUMS * j] =
+        dot_of_doubles(c->here.b + j * c->pitch, c->here.z + j * c->pitch, c->nx);
 }
+
+#define OWN_LOOP(job)                                                                              \
+    case job:                                                                                      \
+        each_cell(job, false, c, j);                                                               \
+        break
+#define OWN_LOOPS(job)                                                                             \
+    case job:                                                                                      \
+        c->single ? each_cell(job, true, c, j) : each_cell(job, false, c, j);                      \
+        break
 
 /* The jobs that every solve has get loops of their own. */
 INLINE void work_on_row(const struct rows *c, int64_t j)
 {
-    if (c->job == ROWS_COMBINE)
-        each_cell(ROWS_COMBINE, c, j);
-    else if (c->job == ROWS_TURN)
-        each_cell(ROWS_TURN, c, j);
-    else if (c->job == ROWS_DESCEND)
-        each_cell(ROWS_DESCEND, c, j);
-    else if (c->job == ROWS_APPLY)
-        each_cell(ROWS_APPLY, c, j);
-    else if (c->job == ROWS_MOVED)
-        each_cell(ROWS_MOVED, c, j);
-    else if (c->job == ROWS_BEGIN)
-        each_cell(ROWS_BEGIN, c, j);
-    else if (c->job == ROWS_EXTREMES)
+    switch (c->job) {
+        OWN_LOOP(ROWS_COMBINE);
+        OWN_LOOP(ROWS_BEGIN);
+        OWN_LOOP(ROWS_NARROW);
+        OWN_LOOPS(ROWS_TURN);
+        OWN_LOOP(ROWS_APPLY);
+        OWN_LOOPS(ROWS_DESCEND);
+        OWN_LOOP(ROWS_MOVED);
+    case ROWS_EXTREMES:
         find_extremes(c, j);
-    else if (c->job == ROWS_SEGMENT_SUMS)
+        break;
+    case ROWS_SEGMENT_SUMS:
         sum_segments(c, j);
-    else if (c->job == ROWS_SEGMENT_RAISE)
+        break;
+    case ROWS_SEGMENT_RAISE:
         raise_segments(c, j);
-    else if (c->job == ROWS_FACTOR)
+        break;
+    case ROWS_FACTOR:
         factor_row(c, j);
-    else if (c->job != ROWS_RELAX)
-        for (int64_t i = 0; i < c->nx; i++)
-            row_cell(c->job, c, place_of(c, i, j));
+        break;
+    default:
+        each_cell(c->job, false, c, j);
+    }
 }
 
 FOR_EACH_CPU static void work_on_group(const struct rows *call, int64_t first, int rows)
 {
     const struct rows c = *call; /* which no store to an array can change */
-    if (c.job == ROWS_RELAX)
-        relax_rows(&c, first, rows);
-    for (int64_t j = first; j < first + rows * c.stride; j += c.stride) {
+    for (int64_t j = first; j < first + rows * c.stride; j += c.stride)
         work_on_row(&c, j);
-        for (int k = 0; k < ROW_SUMS; k++)
-            if (c.dot[k][0])
-                c.sums[ROW_SUMS * j + k] =
-                    row_sum(c.dot[k][0] + j * c.pitch,
-                            c.dot[k][1] ? c.dot[k][1] + j * c.pitch : NULL, c.nx);
-    }
 }
 
 static double total_of_rows(const struct rows *call)
@@ -249,10 +164,14 @@ static double total_of_rows(const struct rows *call)
 void cpu_rows(const struct rows *call)
 {
     if (call->job == ROWS_SCALARS) {
-        update_scalars(call, call->update.adds_rows ? total_of_rows(call) : call->update.total);
+        update_scalars(call, *call->scalars,
+                       call->update.adds_rows ? total_of_rows(call) : call->update.total);
         return;
     }
+    void (*work)(const struct rows *, int64_t, int) = call->job != ROWS_RELAX ? work_on_group
+                                                      : call->single          ? cpu_relax_single
+                                                                              : cpu_relax_double;
 #pragma omp parallel for if (call->count * call->nx > 8192)
     for (int64_t k = 0; k < call->count; k += GROUP)
-        work_on_group(call, call->first + k * call->stride, (int)min64(GROUP, call->count - k));
+        work(call, call->first + k * call->stride, (int)min64(GROUP, call->count - k));
 }

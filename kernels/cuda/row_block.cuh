@@ -10,14 +10,21 @@
 constexpr int MOST_THREADS = 1024;
 
 cudaError_t rows_relax(const rows &call, cudaStream_t stream);
+cudaError_t rows_relax_long(const rows &call, cudaStream_t stream);
+cudaError_t rows_factor(const rows &call, cudaStream_t stream);
 cudaError_t rows_scalars(const rows &call, cudaStream_t stream);
 
-/* Each kernel begins with it. */
+static __device__ __forceinline__ int64_t row_of_block(const rows &c)
+{
+    return c.first + blockIdx.x * c.stride;
+}
+
+/* Each kernel calls it before it touches what the kernel before may write. */
 static __device__ __forceinline__ int64_t begin_row(const rows &c)
 {
     admit_next_kernel();
     await_earlier_kernels();
-    return c.first + blockIdx.x * c.stride;
+    return row_of_block(c);
 }
 
 template <class NUMBER>
@@ -44,21 +51,16 @@ static __device__ __forceinline__ void store_sum(const rows &c, int64_t j, int k
         c.sums[ROW_SUMS * j + k] = sum;
 }
 
-static __device__ __forceinline__ double dot_term(const rows &c, int k, int64_t at)
+/* The row's first sum is that of a times b. Each thread reads every blockDim.x-th cell. */
+template <class REAL>
+static __device__ __forceinline__ void store_dot(const rows &c, int64_t j, const REAL *a,
+                                                 const REAL *b)
 {
-    return c.dot[k][1] ? c.dot[k][0][at] * c.dot[k][1][at] : c.dot[k][0][at];
-}
-
-/* A thread reads every blockDim.x-th cell, from its own index on. */
-static __device__ __forceinline__ void sum_row(const rows &c, int64_t j)
-{
-    for (int k = 0; k < ROW_SUMS && c.dot[k][0]; k++) {
-        double share = 0.0;
+    double share = 0.0;
 #pragma unroll 4
-        for (int64_t at = j * c.pitch + threadIdx.x; at < j * c.pitch + c.nx; at += blockDim.x)
-            share += dot_term(c, k, at);
-        store_sum(c, j, k, share);
-    }
+    for (int64_t i = threadIdx.x; i < c.nx; i += blockDim.x)
+        share += (double)a[i] * b[i];
+    store_sum(c, j, 0, share);
 }
 
 #endif

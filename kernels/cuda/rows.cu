@@ -1,7 +1,6 @@
 /* The kernels of rows.h that work cell by cell or segment by segment, and the choice among all. */
 #include "kernels/cuda/kernels.h"
 #include "kernels/cuda/row_block.cuh"
-#include "kernels/row_factor.h"
 
 namespace
 {
@@ -10,13 +9,19 @@ constexpr int THREADS = 256;
 constexpr int MOST_CELL_THREADS = 512;
 constexpr int BATCH = 4;
 
-template <row_job JOB>
-__global__ void __launch_bounds__(MOST_CELL_THREADS) cells_kernel(const __grid_constant__ rows c)
+template <row_job JOB, bool SINGLE>
+__global__ void __launch_bounds__(MOST_CELL_THREADS, JOB == ROWS_APPLY ? 4 : 1)
+    cells_kernel(const __grid_constant__ rows c)
 {
     const int64_t j = begin_row(c);
-    for (int64_t i = threadIdx.x; i < c.nx; i += blockDim.x)
-        row_cell(JOB, &c, place_of(&c, i, j));
-    sum_row(c, j);
+    terms share = {};
+    for (int64_t i = threadIdx.x; i < c.nx; i += blockDim.x) {
+        const terms own = row_cell(JOB, SINGLE, &c, place_of(&c, i, j));
+        for (int k = 0; k < sums_of_job(JOB); k++)
+            share.of[k] += own.of[k];
+    }
+    for (int k = 0; k < sums_of_job(JOB); k++)
+        store_sum(c, j, k, share.of[k]);
 }
 
 /* A thread's share of a segment: every WARP-th cell from `first` up to `end`. */
@@ -70,14 +75,10 @@ __global__ void __launch_bounds__(THREADS) segments_kernel(const __grid_constant
     const int lane = threadIdx.x % WARP;
     for (int64_t k = s.of_row[j] + threadIdx.x / WARP; k < s.of_row[j + 1]; k += THREADS / WARP)
         WORK(c, {k, j * c.pitch + s.each[k].begin + lane, j * c.pitch + s.each[k].end, lane});
-    __syncthreads(); /* the row's sums share out its cells in another way */
-    sum_row(c, j);
-}
-
-/* One thread, since it is done only when the step changes. */
-__global__ void factor_kernel(const __grid_constant__ rows c)
-{
-    factor_row(&c, begin_row(c));
+    if constexpr (WORK == raise_segment) {
+        __syncthreads(); /* the row's sum shares out its cells in another way */
+        store_dot(c, j, c.here.b + j * c.pitch, c.here.z + j * c.pitch);
+    }
 }
 
 template <int JOB = 0>
@@ -88,7 +89,11 @@ cudaError_t launch_cells(const rows &call, cudaStream_t stream)
             return launch_cells<JOB + 1>(call, stream);
     const int64_t turns = ceil_div(call.nx, MOST_CELL_THREADS);
     const dim3 threads(round_up(ceil_div(call.nx, turns), WARP));
-    return launch_chained<cells_kernel<row_job(JOB)>>({dim3(call.count), threads}, stream, call);
+    const launch_shape shape = {dim3(call.count), threads};
+    if constexpr (JOB == ROWS_TURN || JOB == ROWS_DESCEND)
+        if (call.single)
+            return launch_chained<cells_kernel<row_job(JOB), true>>(shape, stream, call);
+    return launch_chained<cells_kernel<row_job(JOB), false>>(shape, stream, call);
 }
 
 } // namespace
@@ -102,7 +107,7 @@ cudaError_t cuda_rows(const rows *call, cudaStream_t stream)
     case ROWS_SCALARS:
         return rows_scalars(*call, stream);
     case ROWS_FACTOR:
-        return launch_chained<factor_kernel>({dim3(call->count), 1}, stream, *call);
+        return rows_factor(*call, stream);
     case ROWS_EXTREMES:
         return launch_chained<segments_kernel<find_extremes>>(by_warps, stream, *call);
     case ROWS_SEGMENT_SUMS:

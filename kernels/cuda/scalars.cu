@@ -1,4 +1,4 @@
-/* ROWS_SCALARS, in one block. Each warp adds up some digits of all rows' sums. */
+/* ROWS_SCALARS, in one block. Each warp adds its rows' sums to the digits that they share. */
 #define EXACT_INLINE static __device__ __forceinline__
 #include "core/exact_digits.h"
 #include "kernels/cuda/row_block.cuh"
@@ -6,74 +6,72 @@
 namespace
 {
 
-constexpr int WARPS = 8;
-
-struct digit_range {
+struct digit_sum {
+    int64_t digits[EXACT_SUM_DIGITS];
     int from, to; /* with one more for the carries; empty if all terms are 0 */
     bool finite;
 };
 
-__device__ digit_range find_range(const rows &c)
+/* All of a warp's threads call it. */
+__device__ void add_terms(digit_sum &sum, double value)
 {
-    digit_range range = {EXACT_SUM_DIGITS, 0, true};
-#pragma unroll 4
-    for (int64_t j = threadIdx.x; j < c.count; j += WARP) {
-        const double term = c.sums[ROW_SUMS * j];
-        const int first = exact_term_of(term).first;
-        range.finite &= isfinite(term);
-        range.from = term != 0.0 ? min(range.from, first) : range.from;
-        range.to = term != 0.0 ? max(range.to, first + TERM_DIGITS + 1) : range.to;
-    }
+    if (!isfinite(value))
+        sum.finite = false;
+    const bool counts = isfinite(value) && value != 0.0;
+    const exact_term term = exact_term_of(counts ? value : 0.0);
+    int from = counts ? term.first : EXACT_SUM_DIGITS, to = counts ? term.first + TERM_DIGITS : 0;
     for (int apart = WARP / 2; apart > 0; apart /= 2) {
-        range.from = min(range.from, __shfl_xor_sync(ALL_LANES, range.from, apart));
-        range.to = max(range.to, __shfl_xor_sync(ALL_LANES, range.to, apart));
+        from = min(from, __shfl_xor_sync(ALL_LANES, from, apart));
+        to = max(to, __shfl_xor_sync(ALL_LANES, to, apart));
     }
-    range.finite = !__any_sync(ALL_LANES, !range.finite);
-    return range;
-}
-
-__device__ int64_t sum_digit(const rows &c, int place)
-{
-    int64_t sum = 0;
-#pragma unroll 4
-    for (int64_t j = threadIdx.x; j < c.count; j += WARP) {
-        const exact_term term = exact_term_of(c.sums[ROW_SUMS * j]);
+    const bool leads = threadIdx.x % WARP == 0;
+    if (leads && from < to) {
+        atomicMin(&sum.from, from);
+        atomicMax(&sum.to, to + 1);
+    }
+    for (int place = from; place < to; place++) {
+        int64_t digit = 0;
 #pragma unroll
         for (int k = 0; k < TERM_DIGITS; k++)
-            sum += term.first + k == place ? term.digits[k] : 0;
+            digit += term.first + k == place ? term.digits[k] : 0;
+        digit = warp_sum(digit);
+        if (leads)
+            atomicAdd(reinterpret_cast<unsigned long long *>(&sum.digits[place]),
+                      (unsigned long long)digit);
     }
-    return warp_sum(sum);
 }
 
-/* Only the first thread gets it. */
-__device__ double total_of_rows(const rows &c)
+__global__ void __launch_bounds__(MOST_THREADS) scalars_kernel(const __grid_constant__ rows c)
 {
-    __shared__ int64_t digits[EXACT_SUM_DIGITS];
-    const digit_range range = find_range(c);
-    if (!range.finite)
-        return NAN;
-    for (int place = range.from + threadIdx.y; place < range.to; place += WARPS) {
-        const int64_t digit = sum_digit(c, place);
-        if (threadIdx.x == 0)
-            digits[place] = digit;
+    __shared__ digit_sum sum;
+    for (int place = threadIdx.x; place < EXACT_SUM_DIGITS; place += blockDim.x)
+        sum.digits[place] = 0;
+    if (threadIdx.x == 0) {
+        sum.from = EXACT_SUM_DIGITS;
+        sum.to = 0;
+        sum.finite = true;
     }
     __syncthreads();
-    return threadIdx.x + threadIdx.y == 0 && range.from < range.to
-               ? exact_digits_value(digits, range.from, range.to)
-               : 0.0;
-}
-
-__global__ void __launch_bounds__(WARP *WARPS) scalars_kernel(const __grid_constant__ rows c)
-{
     (void)begin_row(c);
-    const double total = c.update.adds_rows ? total_of_rows(c) : c.update.total;
-    if (threadIdx.x + threadIdx.y == 0)
-        update_scalars(&c, total);
+    const cg_scalars before = threadIdx.x == 0 ? *c.scalars : cg_scalars{};
+    for (int64_t first = 0; c.update.adds_rows && first < c.count; first += blockDim.x) {
+        const int64_t j = first + threadIdx.x;
+        add_terms(sum, j < c.count ? c.sums[ROW_SUMS * j] : 0.0);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0)
+        update_scalars(&c, before,
+                       !c.update.adds_rows ? c.update.total
+                       : !sum.finite       ? NAN
+                       : sum.from < sum.to ? exact_digits_value(sum.digits, sum.from, sum.to)
+                                           : 0.0);
 }
 
 } // namespace
 
 cudaError_t rows_scalars(const rows &call, cudaStream_t stream)
 {
-    return launch_chained<scalars_kernel>({1, dim3(WARP, WARPS)}, stream, call);
+    const int64_t terms = call.update.adds_rows ? call.count : 1;
+    const dim3 threads(min64(round_up(terms, WARP), MOST_THREADS));
+    return launch_chained<scalars_kernel>({1, threads}, stream, call);
 }

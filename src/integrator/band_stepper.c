@@ -68,7 +68,6 @@ double band_stepper_observe(struct band_stepper *s, enum observable what, double
     struct rows call = cg_call(&s->cg, ROWS_OBSERVE, ahead, weight);
     call.observable = what;
     call.out = sum ? array_at(sum, 0, 0) : NULL;
-    call.dot[0][0] = call.here.z;
     hierarchy_launch(&s->cg.hierarchy, &call);
     return hierarchy_total(&s->cg.hierarchy, 0, s->areas);
 }

@@ -38,11 +38,7 @@ static bool tr_bdf2(struct band_stepper *s, double seconds, double dt, struct ru
 /* The heat that the last solve added to the state; 0 if that is lost among all that it moved. */
 static double heat_gained(struct band_stepper *s)
 {
-    struct rows call = cg_call(&s->cg, ROWS_MOVED, 0.0, 0.0);
-    call.out = (double *)call.physics.mass;
-    call.dot[0][0] = call.here.z;
-    call.dot[1][0] = call.physics.mass;
-    call.dot[1][1] = call.x;
+    const struct rows call = cg_call(&s->cg, ROWS_GAINED, 0.0, 0.0);
     hierarchy_launch(&s->cg.hierarchy, &call);
     const struct totals totals = hierarchy_totals(&s->cg.hierarchy);
     const double gained = totals.second;

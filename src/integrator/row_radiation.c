@@ -40,8 +40,17 @@ static void sample(struct row_radiation *radiation, enum radiation_sample which,
 void row_radiation_fit_line(struct row_radiation *radiation, double seconds, double dt)
 {
     sample(radiation, RADIATION_MEAN, seconds, dt);
-    sample(radiation, RADIATION_AT_START, seconds - 0.5 * dt, dt);
-    sample(radiation, RADIATION_AT_END, seconds + 0.5 * dt, dt);
+    if (radiation->last_end.seconds == seconds - 0.5 * dt && radiation->last_end.span == dt) {
+        double *spare = radiation->sun[RADIATION_AT_START];
+        radiation->sun[RADIATION_AT_START] = radiation->sun[RADIATION_AT_END];
+        radiation->sun[RADIATION_AT_END] = spare;
+        radiation->heat[RADIATION_AT_START] = radiation->heat[RADIATION_AT_END];
+    } else {
+        sample(radiation, RADIATION_AT_START, seconds - 0.5 * dt, dt);
+    }
+    radiation->last_end.seconds = seconds + 0.5 * dt;
+    radiation->last_end.span = dt;
+    sample(radiation, RADIATION_AT_END, radiation->last_end.seconds, dt);
 }
 
 void row_radiation_set_on_line(struct row_radiation *radiation, double offset)

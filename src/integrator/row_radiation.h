@@ -18,6 +18,9 @@ struct row_radiation {
     const double *areas; /* of a cell of each row */
     struct radiation_row *on_host, *on_device;
     double *sun[RADIATION_SAMPLES], heat[RADIATION_SAMPLES];
+    struct {
+        double seconds, span;
+    } last_end; /* what RADIATION_AT_END holds, which is mostly the next step's start */
 };
 
 void row_radiation_open(struct row_radiation *radiation, const struct hierarchy *hierarchy,

@@ -1,7 +1,5 @@
 #include "linear/cg.h"
 
-#include "linear/multigrid.h"
-
 #include <math.h>
 
 /* Smooth coefficients take under 10, and rough ones with a contrast of 1e6 some hundreds. */
@@ -14,6 +12,10 @@
 #define TRIAL_LEAST_MOVE 1e-18
 /* The coarse space is added if the trial solve takes more iterations; else it only costs time. */
 #define SLOW_TRIAL 20
+/* The cycle is in float32 if its trial ends within so many, and the conductances are at most so
+ * many times the diagonal. */
+#define SLOW_SINGLE_TRIAL 10
+#define MOST_SINGLE_RATIO 1e9
 /* The amplification is the error left after a move, over that move. It is taken as at least the
  * first, and times the second, since other right sides do a little worse than the trial's. */
 #define LEAST_AMPLIFICATION 0.01
@@ -47,15 +49,18 @@ void cg_combine(struct cg *cg, double *out, double alpha, const double *x, doubl
     hierarchy_launch(&cg->hierarchy, &call);
 }
 
+static double cells_of(const struct cg *cg)
+{
+    return (double)cg->hierarchy.nx * (double)cg->hierarchy.levels[0].all_rows;
+}
+
 struct squared_norms {
     double residual, right_side;
 };
 
 static struct squared_norms begin(struct cg *cg, double alpha, double beta)
 {
-    struct rows call = cg_call(cg, ROWS_BEGIN, alpha * cg->scale, beta);
-    call.dot[0][0] = call.dot[0][1] = call.here.b;
-    call.dot[1][0] = call.dot[1][1] = call.here.z;
+    const struct rows call = cg_call(cg, ROWS_BEGIN, alpha * cg->scale, beta);
     hierarchy_launch(&cg->hierarchy, &call);
     const struct totals totals = hierarchy_totals(&cg->hierarchy);
     return (struct squared_norms){totals.first, totals.second};
@@ -78,21 +83,23 @@ static struct squared_norms begin_afresh(struct cg *cg, double alpha)
     return norms;
 }
 
-/* The residual's sum is heat that the solve makes or loses. After a sharp start the right side is
- * far larger than the heat that moves, so a small residual does not yet make that small. Nor
- * may heat pass from one sea to another, which only the sum of its magnitudes can rule out. */
-static bool keeps_heat(struct cg *cg, double alpha, double residual)
+static void queue_heat_sums(struct cg *cg, double alpha)
 {
     struct rows call = cg_call(cg, ROWS_MOVED, alpha, 0.0);
     call.out = cg->shift > 0.0 ? (double *)cg->physics.mass : call.here.diagonal;
-    call.dot[0][0] = call.here.z;
-    call.dot[1][0] = call.here.b;
     hierarchy_launch(&cg->hierarchy, &call);
+}
+
+/* The residual's sum is heat that the solve makes or loses. After a sharp start the right side is
+ * far larger than the heat that moves, so a small residual does not yet make that small. Nor
+ * may heat pass from one sea to another, which only the sum of its magnitudes can rule out. */
+static bool keeps_heat(struct cg *cg, double residual)
+{
     const struct totals totals = hierarchy_totals(&cg->hierarchy);
     const double moved = totals.first * (cg->shift > 0.0 ? cg->shift : 1.0);
-    const double cells = (double)cg->hierarchy.nx * (double)cg->hierarchy.levels[0].all_rows;
-    return !(moved > 0.0) || (fabs(totals.second) <= cg->tolerance * moved &&
-                              sqrt(cells * residual) <= MISPLACED_HEAT * cg->tolerance * moved);
+    return !(moved > 0.0) ||
+           (fabs(totals.second) <= cg->tolerance * moved &&
+            sqrt(cells_of(cg) * residual) <= MISPLACED_HEAT * cg->tolerance * moved);
 }
 
 /* The state changes by `unit` times x. */
@@ -122,7 +129,9 @@ static bool find_amplification(struct cg *cg, int64_t patience)
 
     double most = LEAST_AMPLIFICATION;
     bool ended = false;
-    for (struct cg_progress d = {0}; !ended && d.count < patience;) {
+    /* Only float32 needs the residual's size, and noise has that of the matrix. */
+    const double entry = 1.0 / cg->iteration.preconditioner.cycle.matrix_scale;
+    for (struct cg_progress d = {.residual = entry * entry}; !ended && d.count < patience;) {
         iteration_take(&cg->iteration, &d);
         measure(cg, &d, 0.0);
         const double error = accuracy_largest(&cg->regions, LARGEST_CHANGE);
@@ -136,15 +145,32 @@ static bool find_amplification(struct cg *cg, int64_t patience)
     return ended;
 }
 
+static bool try_cycle(struct cg *cg, struct cycle cycle, int64_t patience)
+{
+    iteration_prepare(&cg->iteration,
+                      (struct preconditioner){cycle, &cg->coarse_space, cg->physics.mass});
+    return find_amplification(cg, patience);
+}
+
+/* Takes the cheapest that does well in the trial. */
+static void choose_preconditioner(struct cg *cg, double ratio, double typical_entry)
+{
+    coarse_space_free(&cg->coarse_space);
+    struct cycle cycle = multigrid_prepare(&cg->hierarchy);
+    if (ratio < MOST_SINGLE_RATIO && multigrid_narrow(&cg->hierarchy, &cycle, typical_entry)) {
+        if (try_cycle(cg, cycle, SLOW_SINGLE_TRIAL))
+            return;
+        cycle = multigrid_prepare(&cg->hierarchy);
+    }
+    if (!try_cycle(cg, cycle, SLOW_TRIAL)) {
+        coarse_space_prepare(&cg->coarse_space, &cg->hierarchy, cg->band, &cg->regions);
+        (void)find_amplification(cg, MOST_ITERATIONS); /* a solve that is as slow will say so */
+    }
+}
+
 static bool prepare(struct cg *cg, double shift, struct error *error)
 {
-    struct rows call = cg_call(cg, ROWS_COMBINE, 1.0, 1.0);
-    cg_combine(cg, call.here.diagonal, shift, cg->physics.mass, 1.0, cg->physics.sink);
-    call.out = call.here.z;
-    call.x = call.here.west;
-    call.p = call.here.south;
-    call.dot[0][0] = call.here.z;
-    call.dot[1][0] = call.here.diagonal;
+    const struct rows call = cg_call(cg, ROWS_DIAGONAL, shift, 0.0);
     hierarchy_launch(&cg->hierarchy, &call);
     const struct totals totals = hierarchy_totals(&cg->hierarchy);
     const double ratio = totals.first / totals.second;
@@ -156,14 +182,8 @@ static bool prepare(struct cg *cg, double shift, struct error *error)
             ratio,
             shift > 0.0 ? "the capacity over a step; take a shorter time.step"
                         : "the damping and the fixed walls that hold the state");
-    iteration_prepare(&cg->iteration, (struct preconditioner){multigrid_prepare(&cg->hierarchy),
-                                                              &cg->coarse_space, cg->physics.mass});
     cg->shift = shift;
-    coarse_space_free(&cg->coarse_space);
-    if (!find_amplification(cg, SLOW_TRIAL)) {
-        coarse_space_prepare(&cg->coarse_space, &cg->hierarchy, cg->band, &cg->regions);
-        (void)find_amplification(cg, MOST_ITERATIONS); /* a solve that is as slow will say so */
-    }
+    choose_preconditioner(cg, ratio, (totals.first + totals.second) / cells_of(cg));
     return true;
 }
 
@@ -198,16 +218,18 @@ bool cg_solve(struct cg *cg, double shift, double alpha, double beta, struct err
         hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
     const struct squared_norms norms =
         beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
-    struct cg_progress d = {.residual = norms.residual};
     const double norm = fmax(norms.right_side, norms.residual);
+    struct cg_progress d = {.residual = norms.residual,
+                            .goal = cg->tolerance * cg->tolerance * norm};
     const double unit = 1.0 / (fmin(alpha, 1.0) * cg->scale);
     while (can_go_on(&d, norm)) {
         iteration_take(&cg->iteration, &d);
-        if (!(d.residual <= cg->tolerance * cg->tolerance * norm))
+        if (!(d.residual <= d.goal))
             continue;
+        queue_heat_sums(cg, d.alpha);
         measure(cg, &d, unit);
         if (accuracy_is_met(&cg->regions, cg->tolerance, cg->amplification, unit) &&
-            keeps_heat(cg, d.alpha, d.residual))
+            keeps_heat(cg, d.residual))
             break;
     }
     return conclude(cg, &d, norm, error);
@@ -220,8 +242,7 @@ static bool refine_once(struct cg *cg, struct error *error)
     struct regions *regions = &cg->regions;
     const double unit = 1.0 / cg->scale;
     hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
-    struct rows call = cg_call(cg, ROWS_REFINE, cg->scale, cg->shift);
-    call.dot[0][0] = call.dot[0][1] = call.here.b;
+    const struct rows call = cg_call(cg, ROWS_REFINE, cg->scale, cg->shift);
     hierarchy_launch(&cg->hierarchy, &call);
     struct cg_progress d = {.residual = hierarchy_total(&cg->hierarchy, 0, NULL)};
     const double norm = d.residual;

@@ -47,8 +47,6 @@ static bool cut_weak_faces(struct hierarchy *hierarchy)
     call.alpha = WEAK_FACE;
     call.x = array_at(&hierarchy->spare[0], 0, 0);
     call.p = array_at(south, 0, 0);
-    call.dot[0][0] = call.here.b;
-    call.dot[1][0] = call.here.diagonal;
     hierarchy_launch(hierarchy, &call);
     hierarchy_exchange(hierarchy, 0, south);
     const struct totals totals = hierarchy_totals(hierarchy);
@@ -94,9 +92,7 @@ void coarse_space_correct(struct coarse_space *space, struct hierarchy *hierarch
             const struct region *set = &partition->each[partition->region_of[n]];
             partition->values[n] = set->diagonal > 0.0 ? set->sum / set->diagonal : 0.0;
         }
-        struct rows call = call_on(hierarchy, partition, ROWS_SEGMENT_RAISE, mass);
-        call.dot[0][0] = k + 1 == space->count ? call.here.b : NULL;
-        call.dot[0][1] = call.here.z;
+        const struct rows call = call_on(hierarchy, partition, ROWS_SEGMENT_RAISE, mass);
         hierarchy_launch(hierarchy, &call);
     }
 }

@@ -146,8 +146,22 @@ static struct level_arrays level_of(const struct level *this_level)
     double *at[LEVEL_ARRAYS];
     for (int k = 0; k < LEVEL_ARRAYS; k++)
         at[k] = array_at(&this_level->array[k], 0, 0);
-    return (struct level_arrays){at[WEST_OF],  at[SOUTH_OF],   at[DIAGONAL_OF], at[LOWER_OF],
-                                 at[PIVOT_OF], at[CLOSURE_OF], at[B_OF],        at[Z_OF]};
+    const int64_t pitch = this_level->array[Z_OF].pitch;
+    float *factors = (float *)at[LOWER_OF];
+    float *others = (float *)at[PIVOT_OF];
+    return (struct level_arrays){at[WEST_OF],
+                                 at[SOUTH_OF],
+                                 at[DIAGONAL_OF],
+                                 at[LOWER_OF],
+                                 at[PIVOT_OF],
+                                 at[CLOSURE_OF],
+                                 at[B_OF],
+                                 at[Z_OF],
+                                 {.south = others,
+                                  .lower = factors,
+                                  .pivot = factors + pitch,
+                                  .b = others + pitch,
+                                  .z = (float *)at[Z_OF]}};
 }
 
 struct rows hierarchy_call(const struct hierarchy *hierarchy, int level, enum row_job job,
@@ -200,7 +214,6 @@ void hierarchy_exchange_rows(struct hierarchy *hierarchy, int level, const struc
 static void add_up(struct hierarchy *hierarchy, int level, const double *weights, int count,
                    double *totals)
 {
-    hierarchy_wait(hierarchy);
     struct exact_sum sums[ROW_SUMS] = {0};
     for (int64_t j = 0; j < hierarchy->levels[level].rows; j++)
         for (int k = 0; k < count; k++)
@@ -214,13 +227,23 @@ static void add_up(struct hierarchy *hierarchy, int level, const double *weights
 double hierarchy_total(struct hierarchy *hierarchy, int level, const double *weights)
 {
     double total = 0.0;
+    hierarchy_wait(hierarchy);
     add_up(hierarchy, level, weights, 1, &total);
+    return total;
+}
+
+double hierarchy_total_after(struct hierarchy *hierarchy, struct event *event)
+{
+    double total = 0.0;
+    exchange_wait_for(hierarchy->levels[0].exchange, event);
+    add_up(hierarchy, 0, NULL, 1, &total);
     return total;
 }
 
 struct totals hierarchy_totals(struct hierarchy *hierarchy)
 {
     double totals[ROW_SUMS];
+    hierarchy_wait(hierarchy);
     add_up(hierarchy, 0, NULL, ROW_SUMS, totals);
     return (struct totals){totals[0], totals[1]};
 }

@@ -1,6 +1,7 @@
 #include "linear/iteration.h"
 
-#include "linear/multigrid.h"
+/* What the first iteration is expected to leave of the squared residual. */
+#define FIRST_REDUCTION 1e-4
 
 void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy)
 {
@@ -10,7 +11,8 @@ void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy)
         .hierarchy = hierarchy,
         .scalars = device->ops->allocate(device, MEMORY_DEVICE, sizeof(struct cg_scalars)),
         .sums = device->ops->allocate(device, MEMORY_DEVICE, sums * sizeof(double)),
-        .alpha = device->ops->allocate(device, MEMORY_MAPPED, sizeof(double))};
+        .alpha = device->ops->allocate(device, MEMORY_MAPPED, sizeof(double)),
+        .descended = device->ops->event_create(device)};
     iteration->alpha_view = device->ops->kernel_view(device, iteration->alpha);
     device->ops->clear(device, hierarchy->stream, iteration->scalars, sizeof(struct cg_scalars));
 }
@@ -18,9 +20,12 @@ void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy)
 void iteration_prepare(struct iteration *iteration, struct preconditioner preconditioner)
 {
     struct device *device = iteration->hierarchy->device;
-    if (iteration->graph)
-        device->ops->graph_destroy(device, iteration->graph);
-    iteration->graph = NULL;
+    hierarchy_wait(iteration->hierarchy);
+    for (int half = 0; half < ITERATION_HALVES; half++) {
+        if (iteration->graph[half])
+            device->ops->graph_destroy(device, iteration->graph[half]);
+        iteration->graph[half] = NULL;
+    }
     iteration->preconditioner = preconditioner;
 }
 
@@ -31,6 +36,7 @@ void iteration_close(struct iteration *iteration)
     device->ops->release(device, MEMORY_DEVICE, iteration->scalars);
     device->ops->release(device, MEMORY_DEVICE, iteration->sums);
     device->ops->release(device, MEMORY_MAPPED, iteration->alpha);
+    device->ops->event_destroy(device, iteration->descended);
 }
 
 static bool is_alone(const struct iteration *iteration)
@@ -45,50 +51,72 @@ static struct rows call_for(const struct iteration *iteration, enum row_job job)
     call.x = array_at(&hierarchy->spare[0], 0, 0);
     call.p = array_at(&hierarchy->spare[1], 0, 0);
     call.scalars = iteration->scalars;
+    call.single = iteration->preconditioner.cycle.single;
+    call.update.matrix_scale = iteration->preconditioner.cycle.matrix_scale;
+    call.update.alpha = iteration->alpha_view;
     return call;
+}
+
+static void queue_start(struct iteration *iteration, double residual)
+{
+    struct rows call = call_for(iteration, ROWS_SCALARS);
+    call.update.stage = CG_START;
+    call.update.total = residual;
+    hierarchy_launch(iteration->hierarchy, &call);
+    call.job = ROWS_NARROW;
+    if (call.single)
+        hierarchy_launch(iteration->hierarchy, &call);
 }
 
 static void queue_update(struct iteration *iteration, enum cg_stage stage)
 {
-    struct hierarchy *hierarchy = iteration->hierarchy;
     struct rows call = call_for(iteration, ROWS_SCALARS);
-    call.update = (struct scalar_update){.stage = stage,
-                                         .adds_rows = stage != CG_START && is_alone(iteration),
-                                         .alpha = iteration->alpha_view};
-    if (stage != CG_START && !is_alone(iteration))
-        call.update.total = hierarchy_total(hierarchy, 0, NULL);
-    hierarchy_launch(hierarchy, &call);
+    call.update.stage = stage;
+    call.update.adds_rows = is_alone(iteration);
+    if (!call.update.adds_rows)
+        call.update.total = hierarchy_total(iteration->hierarchy, 0, NULL);
+    hierarchy_launch(iteration->hierarchy, &call);
 }
 
-static void queue_iteration(struct iteration *iteration)
+static void queue_preconditioner(struct iteration *iteration)
+{
+    const struct preconditioner *preconditioner = &iteration->preconditioner;
+    multigrid_cycle(iteration->hierarchy, preconditioner->cycle);
+    coarse_space_correct(preconditioner->coarse_space, iteration->hierarchy, preconditioner->mass);
+    queue_update(iteration, CG_RHO);
+}
+
+static void queue_descent(struct iteration *iteration, double *sums_for_host)
 {
     struct hierarchy *hierarchy = iteration->hierarchy;
-    const struct preconditioner *preconditioner = &iteration->preconditioner;
-    double *for_host = hierarchy->sums_view;
-    if (is_alone(iteration))
-        hierarchy->sums_view = iteration->sums;
-    multigrid_cycle(hierarchy, preconditioner->levels);
-    coarse_space_correct(preconditioner->coarse_space, hierarchy, preconditioner->mass);
-    queue_update(iteration, CG_RHO);
-
     /* The ghost rows of p follow from those of z, of which the cycle has shared the odd ones. */
     hierarchy_exchange_rows(hierarchy, 0, &hierarchy->levels[0].array[Z_OF],
-                            preconditioner->coarse_space->count ? ALL_ROWS : EVEN_ROWS);
+                            iteration->preconditioner.coarse_space->count ? ALL_ROWS : EVEN_ROWS);
     struct rows call = call_for(iteration, ROWS_TURN);
     call.first = -1;
     call.count += 2;
     hierarchy_launch(hierarchy, &call);
 
     call = call_for(iteration, ROWS_APPLY);
-    call.dot[0][0] = call.p;
-    call.dot[0][1] = call.here.z;
     hierarchy_launch(hierarchy, &call);
     queue_update(iteration, CG_CURVATURE);
 
-    hierarchy->sums_view = for_host;
-    call = call_for(iteration, ROWS_DESCEND);
-    call.dot[0][0] = call.dot[0][1] = call.here.b;
+    call.job = ROWS_DESCEND;
+    call.sums = sums_for_host;
     hierarchy_launch(hierarchy, &call);
+}
+
+static void queue_half(struct iteration *iteration, enum iteration_half half)
+{
+    struct hierarchy *hierarchy = iteration->hierarchy;
+    double *for_host = hierarchy->sums_view;
+    if (is_alone(iteration))
+        hierarchy->sums_view = iteration->sums;
+    if (half == PRECONDITION)
+        queue_preconditioner(iteration);
+    else
+        queue_descent(iteration, for_host);
+    hierarchy->sums_view = for_host;
 }
 
 /* Exchanges and the coarse space need the host. */
@@ -99,23 +127,49 @@ static bool can_be_replayed(const struct iteration *iteration)
            !hierarchy->clock && iteration->preconditioner.coarse_space->count == 0;
 }
 
-static void replay_iteration(struct iteration *iteration)
+static void replay_half(struct iteration *iteration, enum iteration_half half)
 {
     struct device *device = iteration->hierarchy->device;
     struct stream *stream = iteration->hierarchy->stream;
-    if (!iteration->graph) {
+    if (!iteration->graph[half]) {
         device->ops->capture_begin(device, stream);
-        queue_iteration(iteration);
-        iteration->graph = device->ops->capture_end(device, stream);
+        queue_half(iteration, half);
+        iteration->graph[half] = device->ops->capture_end(device, stream);
     }
-    device->ops->graph_launch(device, stream, iteration->graph);
+    device->ops->graph_launch(device, stream, iteration->graph[half]);
+}
+
+/* The next cycle runs while the host looks at the residual, unless this iteration may well be the
+ * last. */
+static double replay_iteration(struct iteration *iteration, struct cg_progress *progress)
+{
+    struct hierarchy *hierarchy = iteration->hierarchy;
+    if (!progress->preconditioned)
+        replay_half(iteration, PRECONDITION);
+    replay_half(iteration, DESCEND);
+    hierarchy->device->ops->event_record(hierarchy->device, iteration->descended,
+                                         hierarchy->stream);
+    const double reduction = progress->count ? progress->reduction : FIRST_REDUCTION;
+    progress->preconditioned =
+        progress->goal > 0.0 && progress->residual * reduction > progress->goal;
+    if (progress->preconditioned)
+        replay_half(iteration, PRECONDITION);
+    return hierarchy_total_after(hierarchy, iteration->descended);
 }
 
 void iteration_take(struct iteration *iteration, struct cg_progress *progress)
 {
-    if (progress->count++ == 0)
-        queue_update(iteration, CG_START);
-    (can_be_replayed(iteration) ? replay_iteration : queue_iteration)(iteration);
-    progress->residual = hierarchy_total(iteration->hierarchy, 0, NULL);
+    const double before = progress->residual;
+    if (progress->count == 0)
+        queue_start(iteration, before);
+    if (can_be_replayed(iteration)) {
+        progress->residual = replay_iteration(iteration, progress);
+    } else {
+        queue_half(iteration, PRECONDITION);
+        queue_half(iteration, DESCEND);
+        progress->residual = hierarchy_total(iteration->hierarchy, 0, NULL);
+    }
+    progress->count++;
+    progress->reduction = progress->residual / before;
     progress->alpha = *iteration->alpha;
 }

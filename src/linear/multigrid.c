@@ -1,9 +1,15 @@
 #include "linear/multigrid.h"
 
+#include <math.h>
+
+/* Rows whose faces to the south and north add up to no more than so many times their diagonal need
+ * no coarser level: relaxing them takes as much of the error as the rest of the cycle does. */
+#define WEAK_COUPLING 1.0
+
 static bool is_closely_coupled(struct hierarchy *hierarchy, int level)
 {
     struct rows call = hierarchy_call(hierarchy, level, ROWS_COUPLED, ALL_ROWS);
-    call.dot[0][0] = call.here.z;
+    call.alpha = WEAK_COUPLING;
     hierarchy_launch(hierarchy, &call);
     return hierarchy_total(hierarchy, level, NULL) > 0.0;
 }
@@ -32,29 +38,50 @@ static void coarsen(struct hierarchy *hierarchy, int level)
     hierarchy_exchange(hierarchy, level + 1, &fine[1].array[SOUTH_OF]);
 }
 
-int multigrid_prepare(struct hierarchy *hierarchy)
+struct cycle multigrid_prepare(struct hierarchy *hierarchy)
 {
     for (int level = 0;; level++) {
         const struct rows factor = hierarchy_call(hierarchy, level, ROWS_FACTOR, ALL_ROWS);
         hierarchy_launch(hierarchy, &factor);
-        if (level + 1 == hierarchy->count || !is_closely_coupled(hierarchy, level))
-            return level + 1;
+        if (!is_closely_coupled(hierarchy, level) || level + 1 == hierarchy->count)
+            return (struct cycle){.levels = level + 1, .matrix_scale = 1.0};
         coarsen(hierarchy, level);
     }
 }
 
-enum { RESTRICTS = 1, COUPLED = 2, FINAL = 4 };
+bool multigrid_narrow(struct hierarchy *hierarchy, struct cycle *cycle, double typical_entry)
+{
+    if (!isnormal(typical_entry))
+        return false;
+    const double scale = ldexp(1.0, -ilogb(typical_entry));
+    for (int level = 0; level < cycle->levels; level++) {
+        struct rows call = hierarchy_call(hierarchy, level, ROWS_ROUND_FACTORS, ALL_ROWS);
+        call.alpha = scale;
+        hierarchy_launch(hierarchy, &call);
+        if (hierarchy_total(hierarchy, level, NULL) != 0.0)
+            return false;
+    }
+    for (int level = 0; level < cycle->levels; level++) {
+        struct rows call = hierarchy_call(hierarchy, level, ROWS_PLACE_FACTORS, ALL_ROWS);
+        call.alpha = scale;
+        call.count += call.count > 0; /* for the last row's north faces */
+        hierarchy_launch(hierarchy, &call);
+    }
+    hierarchy_wait(hierarchy);
+    *cycle = (struct cycle){cycle->levels, true, scale};
+    return true;
+}
+
+enum { RESTRICTS = 1, COUPLED = 2, FINAL = 4, SINGLE = 8 };
 
 static void relax(struct hierarchy *hierarchy, int level, enum rows_taken taken, int how)
 {
     struct rows call = hierarchy_call(hierarchy, level, ROWS_RELAX, taken);
+    call.single = how & SINGLE;
     call.restricts = level > 0 && how & RESTRICTS;
     call.coupled = how & COUPLED;
     call.corrects = level > 0 && how & FINAL;
-    if (level == 0 && how & FINAL) {
-        call.dot[0][0] = call.here.b;
-        call.dot[0][1] = call.here.z;
-    }
+    call.ends_cycle = level == 0 && how & FINAL;
     hierarchy_launch(hierarchy, &call);
 }
 
@@ -66,20 +93,23 @@ static void share_z(struct hierarchy *hierarchy, int level, enum rows_taken chan
 /* Even rows, odd rows, the coarser level, odd rows, even rows: the same backwards, as conjugate
  * gradients need. Solved odd rows have no residual, so the even rows' is the coarser level's b; and
  * solving them again interpolates what that level added. */
-void multigrid_cycle(struct hierarchy *hierarchy, int levels)
+void multigrid_cycle(struct hierarchy *hierarchy, struct cycle cycle)
 {
+    const int levels = cycle.levels;
+    const int down = RESTRICTS | (cycle.single ? SINGLE : 0);
+    const int up = COUPLED | FINAL | (cycle.single ? SINGLE : 0);
     for (int level = 0; level < levels; level++) {
-        relax(hierarchy, level, EVEN_ROWS, RESTRICTS);
+        relax(hierarchy, level, EVEN_ROWS, down);
         share_z(hierarchy, level, EVEN_ROWS);
-        relax(hierarchy, level, ODD_ROWS, RESTRICTS | COUPLED | (level + 1 == levels ? FINAL : 0));
+        relax(hierarchy, level, ODD_ROWS, down | COUPLED | (level + 1 == levels ? FINAL : 0));
         share_z(hierarchy, level, ODD_ROWS);
     }
     for (int level = levels - 1; level >= 0; level--) {
         if (level + 1 < levels) {
             share_z(hierarchy, level, EVEN_ROWS);
-            relax(hierarchy, level, ODD_ROWS, COUPLED | FINAL);
+            relax(hierarchy, level, ODD_ROWS, up);
             share_z(hierarchy, level, ODD_ROWS);
         }
-        relax(hierarchy, level, EVEN_ROWS, COUPLED | FINAL);
+        relax(hierarchy, level, EVEN_ROWS, up);
     }
 }

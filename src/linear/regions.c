@@ -103,7 +103,8 @@ void regions_gather_extremes(struct regions *r)
     for (int64_t k = 0; k < r->segment_count; k++)
         for (int e = 0; e < EXTREMES; e++) {
             double *extreme = &r->each[r->region_of[k]].extreme[e];
-            *extreme = fmax(*extreme, r->values[k * EXTREMES + e]);
+            const double value = r->values[k * EXTREMES + e];
+            *extreme = value > *extreme ? value : *extreme;
         }
     share_extremes(r);
 }
