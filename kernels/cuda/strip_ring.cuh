@@ -13,8 +13,10 @@ enum variation { EITHER_WAY, BY_ROW, BY_CELL };
 /* Each lane holds CELLS adjacent columns at STEPS time levels, and loads AHEAD rows early. */
 template <stencil_form FORM, bool FORCED, int CELLS, int STEPS, int AHEAD, int WARPS_PER_SM,
           bool SQUARE = false, bool RECURS = false, variation FACES = EITHER_WAY,
-          variation GAIN = EITHER_WAY>
+          variation GAIN = EITHER_WAY, variation SOURCE = EITHER_WAY,
+          variation DAMPING = EITHER_WAY>
 struct strip_design {
+    static constexpr variation source = SOURCE, damping = DAMPING;
     static constexpr variation faces = FACES, gain = GAIN; /* of STENCIL_CELLS */
     static constexpr stencil_form form = FORM;
     static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
@@ -160,7 +162,7 @@ struct alignas(16) diffusion_slot<STENCIL_ROWS, CELLS, EITHER_WAY, EITHER_WAY> {
     }
 };
 
-template <bool FORCED, int CELLS>
+template <bool FORCED, int CELLS, variation SOURCE, variation DAMPING>
 struct forcing_slot {
     struct cursor {
         __device__ void start(const stencil &, int64_t, int64_t)
@@ -172,9 +174,10 @@ struct forcing_slot {
     };
 };
 
-template <int CELLS>
-struct forcing_slot<true, CELLS> {
-    shared_row<CELLS> source, damping;
+template <int CELLS, variation SOURCE, variation DAMPING>
+struct forcing_slot<true, CELLS, SOURCE, DAMPING> {
+    coefficient_row<CELLS, SOURCE> source;
+    coefficient_row<CELLS, DAMPING> damping;
 
     struct cursor {
         coefficient_cursor source, damping;
@@ -229,7 +232,8 @@ struct recurrence_rows<true, CELLS, STATE_SLOTS, SLOTS> {
 template <class DESIGN>
 struct strip_ring {
     using diffusion_type = diffusion_slot<DESIGN::form, DESIGN::cells, DESIGN::faces, DESIGN::gain>;
-    using forcing_type = forcing_slot<DESIGN::forced, DESIGN::cells>;
+    using forcing_type =
+        forcing_slot<DESIGN::forced, DESIGN::cells, DESIGN::source, DESIGN::damping>;
     static constexpr int state_slots = DESIGN::ahead + 1;
     static constexpr int slots = DESIGN::ahead + DESIGN::steps;
     using recurrence_type = recurrence_rows<DESIGN::recurs, DESIGN::cells, state_slots, slots>;

@@ -25,6 +25,34 @@ auto with_recurring_design(sweep_kind kind, bool square, USE use)
 template <variation FACES, variation GAIN>
 using cells_design = strip_design<STENCIL_CELLS, false, 4, 8, 2, 4, false, false, FACES, GAIN>;
 
+/* For five arrays of coefficients, wide strips would need too much shared memory. */
+using general_design = strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>;
+
+template <stencil_form FORM, int WARPS_PER_SM, variation FACES, variation GAIN, class USE>
+auto with_forced_design(const stencil &s, USE use)
+{
+    auto with = [&](auto source, auto damping) {
+        if constexpr (FACES == BY_CELL && GAIN == BY_CELL && source == BY_CELL &&
+                      damping == BY_CELL)
+            return use(general_design{});
+        else
+            return use(strip_design<FORM, true, 4, 8, 2, WARPS_PER_SM, false, false, FACES, GAIN,
+                                    source, damping>{});
+    };
+    const std::integral_constant<variation, BY_ROW> by_row;
+    const std::integral_constant<variation, BY_CELL> by_cell;
+    if (s.source.step)
+        return s.damping.step ? with(by_cell, by_cell) : with(by_cell, by_row);
+    return s.damping.step ? with(by_row, by_cell) : with(by_row, by_row);
+}
+
+template <variation FACES, variation GAIN, class USE>
+auto with_cells_design(bool forced, const stencil &s, USE use)
+{
+    return forced ? with_forced_design<STENCIL_CELLS, 4, FACES, GAIN>(s, use)
+                  : use(cells_design<FACES, GAIN>{});
+}
+
 /* Calls `use` with the design that was fastest on Hopper cards. Its steps must follow from the kind
  * alone, since the rest of the stencil is only known after a run is planned. */
 template <class USE>
@@ -36,17 +64,15 @@ auto with_design(sweep_kind kind, const stencil &s, USE use)
     if (s.square)
         return use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8, true>{});
     if (form == STENCIL_UNIFORM)
-        return forced ? use(strip_design<STENCIL_UNIFORM, true, 4, 8, 2, 8>{})
+        return forced ? with_forced_design<STENCIL_UNIFORM, 8, EITHER_WAY, EITHER_WAY>(s, use)
                       : use(strip_design<STENCIL_UNIFORM, false, 4, 12, 3, 8>{});
     if (form == STENCIL_ROWS)
-        return forced ? use(strip_design<STENCIL_ROWS, true, 4, 8, 2, 8>{})
+        return forced ? with_forced_design<STENCIL_ROWS, 8, EITHER_WAY, EITHER_WAY>(s, use)
                       : use(strip_design<STENCIL_ROWS, false, 4, 8, 4, 8>{});
-    if (forced)
-        return use(strip_design<STENCIL_CELLS, true, 2, 8, 2, 8>{});
     /* West and south vary alike, and they or the gain by cell. */
-    return !s.west.step   ? use(cells_design<BY_ROW, BY_CELL>{})
-           : !s.gain.step ? use(cells_design<BY_CELL, BY_ROW>{})
-                          : use(cells_design<BY_CELL, BY_CELL>{});
+    return !s.west.step   ? with_cells_design<BY_ROW, BY_CELL>(forced, s, use)
+           : !s.gain.step ? with_cells_design<BY_CELL, BY_ROW>(forced, s, use)
+                          : with_cells_design<BY_CELL, BY_CELL>(forced, s, use);
 }
 
 constexpr int SHORTEST_STRIP = 4;
@@ -91,9 +117,10 @@ cudaError_t count_resident(int *warps)
 
 /* Half as wide, for a card that could not give each of its schedulers a warp of the wide design. */
 template <class DESIGN>
-using narrow =
-    strip_design<DESIGN::form, DESIGN::forced, 2, DESIGN::steps, DESIGN::ahead,
-                 DESIGN::warps_per_sm, DESIGN::square, DESIGN::recurs, DESIGN::faces, DESIGN::gain>;
+using narrow = std::conditional_t<DESIGN::form == STENCIL_CELLS && DESIGN::forced, general_design,
+                                  strip_design<DESIGN::form, DESIGN::forced, 2, DESIGN::steps,
+                                               DESIGN::ahead, DESIGN::warps_per_sm, DESIGN::square,
+                                               DESIGN::recurs, DESIGN::faces, DESIGN::gain>>;
 
 template <class DESIGN>
 constexpr bool MAY_NEED_NARROWING = DESIGN::cells > 2 && DESIGN::form != STENCIL_ROWS &&

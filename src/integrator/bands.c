@@ -140,7 +140,8 @@ static struct integrator_statistics bands_statistics(const struct integrator *in
 {
     const struct band_stepper *s = &bands_of(integrator)->stepper;
     return (struct integrator_statistics){s->cg.iterations, s->cg.regions.singular,
-                                          s->cg.rounding.error, s->settling_rate};
+                                          s->cg.rounding.error, s->settling_rate,
+                                          s->cg.iteration.preconditioner.cycle.single};
 }
 
 const struct integrator_ops band_ops = {

@@ -46,6 +46,7 @@ struct integrator_statistics {
      * the tolerance allows; else 0. */
     double rounding_error;
     double settling_rate; /* 1/s, of the total heat towards its equilibrium; 0 if none shows */
+    bool single_cycle;    /* the multigrid is in float32 */
 };
 
 /* The first member of each kind of integrator. */

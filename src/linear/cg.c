@@ -54,33 +54,29 @@ static double cells_of(const struct cg *cg)
     return (double)cg->hierarchy.nx * (double)cg->hierarchy.levels[0].all_rows;
 }
 
-struct squared_norms {
-    double residual, right_side;
-};
-
-static struct squared_norms begin(struct cg *cg, double alpha, double beta)
+/* `right_side` gets its squared norm. */
+static struct cg_progress begin(struct cg *cg, double alpha, double beta, double *right_side)
 {
     const struct rows call = cg_call(cg, ROWS_BEGIN, alpha * cg->scale, beta);
     hierarchy_launch(&cg->hierarchy, &call);
-    const struct totals totals = hierarchy_totals(&cg->hierarchy);
-    return (struct squared_norms){totals.first, totals.second};
+    return iteration_begin(&cg->iteration, right_side);
 }
 
 /* A state that decays for long enough becomes too small to be squared. */
-static struct squared_norms begin_afresh(struct cg *cg, double alpha)
+static struct cg_progress begin_afresh(struct cg *cg, double alpha, double *right_side)
 {
     cg->scale = 1.0;
-    struct squared_norms norms = begin(cg, alpha, 0.0);
-    const double factor = norms.right_side < 1.0 ? RESCALE : 1.0 / RESCALE;
-    for (int k = 0; k < MOST_RESCALES &&
-                    !(norms.right_side > 1.0 / SAFE_SQUARES && norms.right_side < SAFE_SQUARES);
+    struct cg_progress d = begin(cg, alpha, 0.0, right_side);
+    const double factor = *right_side < 1.0 ? RESCALE : 1.0 / RESCALE;
+    for (int k = 0;
+         k < MOST_RESCALES && !(*right_side > 1.0 / SAFE_SQUARES && *right_side < SAFE_SQUARES);
          k++) {
         cg->scale *= factor;
-        norms = begin(cg, alpha, 0.0);
+        d = begin(cg, alpha, 0.0, right_side);
     }
-    if (norms.right_side == 0.0)
+    if (*right_side == 0.0)
         cg->scale = 1.0;
-    return norms;
+    return d;
 }
 
 static void queue_heat_sums(struct cg *cg, double alpha)
@@ -216,11 +212,11 @@ bool cg_solve(struct cg *cg, double shift, double alpha, double beta, struct err
         return false;
     if (beta != 0.0)
         hierarchy_exchange(&cg->hierarchy, 0, &cg->x);
-    const struct squared_norms norms =
-        beta != 0.0 ? begin(cg, alpha, beta) : begin_afresh(cg, alpha);
-    const double norm = fmax(norms.right_side, norms.residual);
-    struct cg_progress d = {.residual = norms.residual,
-                            .goal = cg->tolerance * cg->tolerance * norm};
+    double right_side = 0.0;
+    struct cg_progress d =
+        beta != 0.0 ? begin(cg, alpha, beta, &right_side) : begin_afresh(cg, alpha, &right_side);
+    const double norm = fmax(right_side, d.residual);
+    d.goal = cg->tolerance * cg->tolerance * norm;
     const double unit = 1.0 / (fmin(alpha, 1.0) * cg->scale);
     while (can_go_on(&d, norm)) {
         iteration_take(&cg->iteration, &d);

@@ -232,12 +232,12 @@ double hierarchy_total(struct hierarchy *hierarchy, int level, const double *wei
     return total;
 }
 
-double hierarchy_total_after(struct hierarchy *hierarchy, struct event *event)
+struct totals hierarchy_totals_after(struct hierarchy *hierarchy, struct event *event, int count)
 {
-    double total = 0.0;
+    double totals[ROW_SUMS] = {0.0};
     exchange_wait_for(hierarchy->levels[0].exchange, event);
-    add_up(hierarchy, 0, NULL, 1, &total);
-    return total;
+    add_up(hierarchy, 0, NULL, count, totals);
+    return (struct totals){totals[0], totals[1]};
 }
 
 struct totals hierarchy_totals(struct hierarchy *hierarchy)

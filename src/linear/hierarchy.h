@@ -82,13 +82,12 @@ static inline void hierarchy_wait(struct hierarchy *hierarchy)
  * unless that is NULL. */
 double hierarchy_total(struct hierarchy *hierarchy, int level, const double *weights);
 
-/* The same on the first level, without weights. It waits only for the event. */
-double hierarchy_total_after(struct hierarchy *hierarchy, struct event *event);
-
 /* The same for both sums of the first level's rows, in one reduction. */
 struct totals {
     double first, second;
 };
 struct totals hierarchy_totals(struct hierarchy *hierarchy);
+/* For the first `count` of them. It waits only for the event. */
+struct totals hierarchy_totals_after(struct hierarchy *hierarchy, struct event *event, int count);
 
 #endif

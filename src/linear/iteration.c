@@ -12,7 +12,7 @@ void iteration_open(struct iteration *iteration, struct hierarchy *hierarchy)
         .scalars = device->ops->allocate(device, MEMORY_DEVICE, sizeof(struct cg_scalars)),
         .sums = device->ops->allocate(device, MEMORY_DEVICE, sums * sizeof(double)),
         .alpha = device->ops->allocate(device, MEMORY_MAPPED, sizeof(double)),
-        .descended = device->ops->event_create(device)};
+        .summed = device->ops->event_create(device)};
     iteration->alpha_view = device->ops->kernel_view(device, iteration->alpha);
     device->ops->clear(device, hierarchy->stream, iteration->scalars, sizeof(struct cg_scalars));
 }
@@ -36,7 +36,7 @@ void iteration_close(struct iteration *iteration)
     device->ops->release(device, MEMORY_DEVICE, iteration->scalars);
     device->ops->release(device, MEMORY_DEVICE, iteration->sums);
     device->ops->release(device, MEMORY_MAPPED, iteration->alpha);
-    device->ops->event_destroy(device, iteration->descended);
+    device->ops->event_destroy(device, iteration->summed);
 }
 
 static bool is_alone(const struct iteration *iteration)
@@ -57,11 +57,13 @@ static struct rows call_for(const struct iteration *iteration, enum row_job job)
     return call;
 }
 
-static void queue_start(struct iteration *iteration, double residual)
+/* Without the residual, it takes that from the rows' sums. */
+static void queue_start(struct iteration *iteration, const double *residual)
 {
     struct rows call = call_for(iteration, ROWS_SCALARS);
     call.update.stage = CG_START;
-    call.update.total = residual;
+    call.update.adds_rows = !residual;
+    call.update.total = residual ? *residual : 0.0;
     hierarchy_launch(iteration->hierarchy, &call);
     call.job = ROWS_NARROW;
     if (call.single)
@@ -147,21 +149,37 @@ static double replay_iteration(struct iteration *iteration, struct cg_progress *
     if (!progress->preconditioned)
         replay_half(iteration, PRECONDITION);
     replay_half(iteration, DESCEND);
-    hierarchy->device->ops->event_record(hierarchy->device, iteration->descended,
-                                         hierarchy->stream);
+    hierarchy->device->ops->event_record(hierarchy->device, iteration->summed, hierarchy->stream);
     const double reduction = progress->count ? progress->reduction : FIRST_REDUCTION;
     progress->preconditioned =
         progress->goal > 0.0 && progress->residual * reduction > progress->goal;
     if (progress->preconditioned)
         replay_half(iteration, PRECONDITION);
-    return hierarchy_total_after(hierarchy, iteration->descended);
+    return hierarchy_totals_after(hierarchy, iteration->summed, 1).first;
+}
+
+struct cg_progress iteration_begin(struct iteration *iteration, double *second_total)
+{
+    struct hierarchy *hierarchy = iteration->hierarchy;
+    const bool early = can_be_replayed(iteration);
+    if (early) {
+        hierarchy->device->ops->event_record(hierarchy->device, iteration->summed,
+                                             hierarchy->stream);
+        queue_start(iteration, NULL);
+        replay_half(iteration, PRECONDITION);
+    }
+    const struct totals totals =
+        early ? hierarchy_totals_after(hierarchy, iteration->summed, ROW_SUMS)
+              : hierarchy_totals(hierarchy);
+    *second_total = totals.second;
+    return (struct cg_progress){.residual = totals.first, .preconditioned = early};
 }
 
 void iteration_take(struct iteration *iteration, struct cg_progress *progress)
 {
     const double before = progress->residual;
-    if (progress->count == 0)
-        queue_start(iteration, before);
+    if (progress->count == 0 && !progress->preconditioned)
+        queue_start(iteration, &before);
     if (can_be_replayed(iteration)) {
         progress->residual = replay_iteration(iteration, progress);
     } else {

@@ -24,7 +24,7 @@ struct iteration {
     double *sums;               /* the rows', on the device */
     double *alpha, *alpha_view; /* mapped, and the kernels' view of it */
     struct graph *graph[ITERATION_HALVES];
-    struct event *descended;
+    struct event *summed; /* the host's sums are there */
 };
 
 /* Where a solve has got to. x lags by one move of `alpha` times p. The caller gives the first
@@ -43,6 +43,10 @@ void iteration_close(struct iteration *iteration);
 
 /* Before the first iteration, and after any change of the preconditioner. */
 void iteration_prepare(struct iteration *iteration, struct preconditioner preconditioner);
+
+/* Collective. Starts a solve, after a kernel that has left b, and its square in the rows' first
+ * sums. */
+struct cg_progress iteration_begin(struct iteration *iteration, double *second_total);
 
 /* Collective. With a count of 0 it starts afresh. What it leaves queued writes only z. */
 void iteration_take(struct iteration *iteration, struct cg_progress *progress);

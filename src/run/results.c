@@ -170,6 +170,8 @@ static void add_solver(struct json *json, const struct results *results)
         json_open(json, "iterations", '{');
         json_number(json, "mean", (double)iterations.total / (double)max64(1, iterations.solves));
         json_integer(json, "max", iterations.most);
+        json_string(json, "preconditioner",
+                    integrator_statistics(state->integrator).single_cycle ? "float32" : "float64");
         json_close(json, '}');
     }
     if (settings->steady_within > 0.0) {

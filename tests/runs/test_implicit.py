@@ -21,6 +21,7 @@ from scheme import Scheme
 
 IMPLICIT = {"time.scheme": "implicit", "time.step": 0.004, "time.tolerance": 1e-12}
 STEADY = {"time.scheme": "steady", "time.tolerance": 1e-12}
+BEYOND_FLOAT32 = {"model.capacity": "1 + 1e16 * (y < 0.2)"}
 COAST = Physics("sphere", "by-cell", True, "by-cell", WALLS[2]).case(53, 37, steps=3) | IMPLICIT
 
 
@@ -200,14 +201,40 @@ def test_the_gpu_agrees_with_the_cpu(halocline):
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("nx", [1, 2, 3, 5, 127, 129, 514, 4095, 4096, 4097, 15001])
-def test_the_gpu_solves_rows_of_any_length(halocline, nx):
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+@pytest.mark.parametrize("nx", [1, 2, 3, 5, 127, 129, 514, 4095, 4096, 4097, 8192, 8193, 30001])
+@pytest.mark.parametrize("walls", [WALLS[0], WALLS[2]], ids=["walls", "ring"])
+def test_the_gpu_solves_rows_of_any_length(halocline, nx, walls, precision):
     """They lie in registers, in shared memory or in neither. A wrong row solve costs iterations."""
-    case = Physics("plane", "by-cell", walls=WALLS[2]).case(nx, 5, steps=1) | IMPLICIT
+    case = Physics("plane", "by-cell", walls=walls).case(nx, 5, steps=1) | IMPLICIT
     case |= {"time.scheme": "backward-euler", "time.tolerance": 1e-9}
+    case |= BEYOND_FLOAT32 if precision == "float64" else {}
     gpu, cpu = halocline.run(case, on=CUDA[0]), halocline.run(case)
     assert_close(gpu.final, cpu.final, 1e-8)
+    assert gpu.summary["iterations"]["preconditioner"] == precision
     assert gpu.summary["iterations"]["max"] <= cpu.summary["iterations"]["max"] + 1
+
+
+@pytest.mark.parametrize("on", [on.param() for on in DEVICES])
+@pytest.mark.parametrize(("matrix", "state"), [(1e-60, 1), (1e60, 1), (1, 1e-90), (1e45, 1e45)])
+def test_float32_holds_a_problem_in_any_units(halocline, on, matrix, state):
+    def run(matrix, state):
+        case = {"grid.nx": 40, "grid.ny": 33, "time.end": "3 steps"} | IMPLICIT
+        case |= {"model.initial": f"{state} * (x + y^2)", "model.capacity": matrix}
+        return halocline.run(case | {"model.diffusivity": f"{matrix} * (1 + x)"}, on=on)
+
+    plain, scaled = run(1, 1), run(matrix, state)
+    assert_close(scaled.final / state, plain.final, 1e-11)
+    assert scaled.summary["iterations"]["preconditioner"] == "float32"
+    assert scaled.summary["iterations"]["max"] <= plain.summary["iterations"]["max"] + 1
+
+
+def test_what_float32_cannot_hold_stays_in_float64(halocline):
+    case = {"grid.nx": 20, "grid.ny": 17, "model.initial": "x + y^2", "time.end": "2 steps"}
+    case |= IMPLICIT | BEYOND_FLOAT32
+    run = halocline.run(case, ranks=2)
+    assert run.summary["iterations"]["preconditioner"] == "float64"
+    assert_close(run.final, Scheme(case).implicit_state_after(2, case["time.step"]))
 
 
 @pytest.mark.parametrize("on", [on.param() for on in DEVICES])
