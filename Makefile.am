@@ -218,6 +218,7 @@ EXTRA_DIST = \
 	tests/runs/node_network.py \
 	tests/runs/order_shim.c \
 	tests/runs/rough.py \
+	tests/runs/lines.py \
 	tests/runs/scheme.py \
 	tests/runs/shim.h \
 	tests/runs/shims.py \
@@ -229,6 +230,7 @@ EXTRA_DIST = \
 	tests/runs/test_backward_euler.py \
 	tests/runs/test_bench.py \
 	tests/runs/test_case_files.py \
+	tests/runs/test_changing.py \
 	tests/runs/test_climate.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \

@@ -107,6 +107,14 @@ typedef struct halocline_snapshot {
     const char *description;
 } halocline_snapshot;
 
+/* A row of series.csv. It lasts until the function that gets it returns. */
+typedef struct halocline_row {
+    int64_t step;
+    int count;                /* of the other columns */
+    const char *const *names; /* time, year, mean, total, and then the points */
+    const double *values;
+} halocline_row;
+
 /* Start from {0}. The first three are the command's options, and the same on all ranks. */
 typedef struct halocline_run_options {
     int restart, overwrite;
@@ -116,7 +124,9 @@ typedef struct halocline_run_options {
      * It returns as `progress` does. */
     int (*snapshot)(void *user, const halocline_snapshot *snapshot);
     void *user;
-    void *reserved[8];
+    /* Gets each row of the series, on every rank, with or without a folder. Likewise. */
+    int (*row)(void *user, const halocline_row *row);
+    void *reserved[7];
 } halocline_run_options;
 
 /* Does what `halocline run` does. `options` may be NULL. */

@@ -34,6 +34,7 @@ KERNEL_INLINE int sums_of_job(enum row_job job)
     case ROWS_REFINE:
     case ROWS_DESCEND:
     case ROWS_APPLY:
+    case ROWS_DOT:
     case ROWS_OBSERVE:
     case ROWS_COUPLED:
     case ROWS_ROUND_FACTORS:
@@ -354,6 +355,8 @@ KERNEL_INLINE struct terms row_cell(enum row_job job, bool single, const struct 
         return apply_cell(c, p);
     case ROWS_MOVED:
         return terms_of(fabs(c->out[at] * (c->x[at] + c->alpha * c->p[at])), l->b[at]);
+    case ROWS_DOT:
+        return terms_of(c->x[at] * c->p[at], 0.0);
     case ROWS_GAINED:
         return terms_of(fabs(mass[at] * c->x[at]), mass[at] * c->x[at]);
     case ROWS_OBSERVE:

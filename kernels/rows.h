@@ -30,6 +30,9 @@ enum observable {
     OBSERVE_INSOLATION,
     OBSERVE_NET_RADIATION,
     OBSERVE_BELOW, /* 1 where the state is below the switch's threshold, else 0 */
+    OBSERVE_DEEP,  /* this and the rest are not for these kernels, but for those of fields.h */
+    OBSERVE_FLUX_X,
+    OBSERVE_FLUX_Y,
     OBSERVABLES
 };
 
@@ -97,6 +100,7 @@ enum row_job {
     ROWS_NARROW,  /* single.b from b, likewise */
     ROWS_APPLY,   /* z = A p [p z] */
     ROWS_MOVED,   /* [|out (x + alpha p)|, b] */
+    ROWS_DOT,     /* [x p] */
     ROWS_GAINED,  /* [|mass x|, mass x] */
     ROWS_OBSERVE, /* z = the observable at u + alpha x; out += beta z, if there is an `out` [z] */
     ROWS_DIAGONAL,  /* diagonal = alpha mass + sink [west + south, diagonal] */

@@ -3,6 +3,7 @@
 #define HALOCLINE_KERNELS_CPU_KERNELS_H
 
 #include "kernels/calls.h"
+#include "kernels/fields.h"
 #include "kernels/rows.h"
 
 #define CPU_PASS_STEPS 32
@@ -27,6 +28,7 @@ void cpu_sweep_tuned(const struct sweep *call, enum cpu_vectors vectors, const s
 void cpu_masked_copy(const struct masked_copy *call);
 void cpu_pack(const struct pack *call);
 void cpu_rows(const struct rows *call);
+void cpu_fields(const struct field_call *call);
 
 static inline void cpu_sweep(const struct sweep *call, const struct poll *poll)
 {

@@ -3,6 +3,7 @@
 #define HALOCLINE_KERNELS_CUDA_KERNELS_H
 
 #include "kernels/calls.h"
+#include "kernels/fields.h"
 #include "kernels/rows.h"
 
 #include <cuda_runtime_api.h>
@@ -18,6 +19,7 @@ struct sweep_shape cuda_sweep_shape(struct sweep_kind sweep, struct box tile);
 cudaError_t cuda_sweep_reference(const struct sweep *call, cudaStream_t stream);
 cudaError_t cuda_sweep_tuned(const struct sweep *call, int multiprocessors, cudaStream_t stream);
 cudaError_t cuda_rows(const struct rows *call, cudaStream_t stream);
+cudaError_t cuda_fields(const struct field_call *call, cudaStream_t stream);
 cudaError_t cuda_masked_copy(const struct masked_copy *call, cudaStream_t stream);
 cudaError_t cuda_pack(const struct pack *call, cudaStream_t stream);
 

@@ -184,6 +184,13 @@ def _valid_range(variable: xarray.Variable, values: NDArray[Any], what: str) -> 
     return {"valid_range": np.array([least, most]).astype(values.dtype)}
 
 
+def holds_dates(variable: xarray.Variable) -> bool:
+    """Decoded or not."""
+    values = np.asarray(variable.values)
+    decoded = values.dtype.kind == "M" or (values.size > 0 and hasattr(values.flat[0], "timetuple"))
+    return decoded or " since " in str(variable.attrs.get("units", ""))
+
+
 def _store(variable: xarray.Variable, what: str | None = None) -> _Stored | None:
     """None unless it holds numbers or times. Only the main variable has a `what`."""
     values = np.asarray(variable.values)

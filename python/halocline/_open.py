@@ -15,6 +15,7 @@ from xarray.backends import BackendEntrypoint
 from ._dataset import Moment, join_snapshots
 from ._errors import Error, warn
 from ._folders import note_on_later_snapshots, snapshots_in
+from ._series import series_in, with_series
 from ._stack import NETCDF_LOCK, Source, lazy_stack
 from ._stamps import Stamp, opened, stamp_of, without_overlaps
 
@@ -103,7 +104,8 @@ def open(folder: str | os.PathLike[str]) -> xarray.Dataset:
     `step` is a coordinate along time, and the attributes are the last snapshot's. Where the
     snapshots are means, the first, which is an instant, is left out. A field that a restart added
     or dropped is NaN where it was not written. A steady run has its first guess and then its
-    solution, both at one time. Raises Error if there are no snapshots, or if one cannot be read.
+    solution, both at one time. The columns of series.csv are `series_mean` and so on, along
+    `series_step`. Raises Error if there are no snapshots, or if one cannot be read.
     """
     path = Path(folder).expanduser()
     try:
@@ -120,4 +122,4 @@ def open(folder: str | os.PathLike[str]) -> xarray.Dataset:
     if len({entry.moment.bounds is None for entry in entries}) > 1:
         warn(f"{path}: some snapshots are means and some instants, whose time_bnds have no width")
     source: Any = entries
-    return xarray.open_dataset(source, engine=Backend)
+    return with_series(xarray.open_dataset(source, engine=Backend), series_in(path))

@@ -15,8 +15,9 @@ from ._folders import holds_snapshots
 from ._open import open
 from ._progress import Progress
 from ._ranks import together
+from ._series import Series, series_in, with_series
 from ._snapshots import Snapshots
-from ._types import PROGRESS, TAKE_SNAPSHOT, RunOptions
+from ._types import PROGRESS, TAKE_ROW, TAKE_SNAPSHOT, RunOptions
 
 
 def run(
@@ -46,7 +47,7 @@ def run(
         parent = None if branch_from is None else encoded_path(branch_from, "branch_from")
     keywords = {"output.directory": folder, "parallel.device": device, "parallel.halo": halo}
     described = Case(case, set, data, comm, keywords)
-    snapshots = Snapshots()
+    snapshots, series = Snapshots(), Series()
     with (
         Context(comm) as context,
         described.made_in(context) as handle,
@@ -56,8 +57,11 @@ def run(
         options.progress = context.callback(PROGRESS, lambda _, *steps: progress.show(*steps))
         if folder is None:
             options.snapshot = context.callback(TAKE_SNAPSHOT, snapshots.take)
+            options.row = context.callback(TAKE_ROW, series.take)
         context.call("halocline_run", handle, ctypes.byref(options))
     if folder is None:
-        return snapshots.joined(comm)
+        return with_series(snapshots.joined(comm), series.columns)
     with together(comm):
-        return open(folder) if holds_snapshots(pathlib.Path(folder)) else xarray.Dataset()
+        if holds_snapshots(pathlib.Path(folder)):
+            return open(folder)
+        return with_series(xarray.Dataset(), series_in(pathlib.Path(folder)))

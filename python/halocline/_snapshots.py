@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,12 @@ class Snapshots:
         """Collective. Frees each tile as it goes, so the values are never held twice."""
         if self.description is None:
             return xarray.Dataset()
+        layout = layout_of(self.description)
+        kept = re.search(r"^output\.keep = (\d+)$", layout.attrs["settings"], re.MULTILINE)
+        if kept:
+            del self.moments[: -int(kept[1])]
+            for tiles in self.tiles.values():
+                del tiles[: -int(kept[1])]
         fields = {}
         for name, tiles in self.tiles.items():
             fields[name] = np.empty((len(tiles), *self.shape))
@@ -71,4 +78,4 @@ class Snapshots:
                 own = (self.place, tiles.pop())
                 for place, tile in [own] if comm is None else comm.allgather(own):
                     fields[name][len(tiles)][place] = tile
-        return join_snapshots(layout_of(self.description), self.moments, fields)
+        return join_snapshots(layout, self.moments, fields)

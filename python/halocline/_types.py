@@ -56,6 +56,16 @@ class Snapshot(Structure):
     )
 
 
+class Row(Structure):
+    _fields_ = (
+        ("step", c_int64),
+        ("count", c_int),
+        ("names", POINTER(c_char_p)),
+        ("values", POINTER(c_double)),
+    )
+
+
+TAKE_ROW = CFUNCTYPE(c_int, c_void_p, POINTER(Row))
 PROGRESS = CFUNCTYPE(c_int, c_void_p, c_int64, c_int64)
 TAKE_SNAPSHOT = CFUNCTYPE(c_int, c_void_p, POINTER(Snapshot))
 
@@ -68,5 +78,6 @@ class RunOptions(Structure):
         ("progress", PROGRESS),
         ("snapshot", TAKE_SNAPSHOT),
         ("user", c_void_p),
-        ("reserved", c_void_p * 8),
+        ("row", TAKE_ROW),
+        ("reserved", c_void_p * 7),
     )

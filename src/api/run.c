@@ -53,6 +53,14 @@ static void take(void *user, const struct snapshot *snapshot, struct box tile, c
     free(description);
 }
 
+static void take_row(void *user, int64_t step, const char *const *titles, const double *values,
+                     int count)
+{
+    struct caller *caller = user;
+    const halocline_row row = {step, count, titles, values};
+    caller->wants_stop |= caller->options.row(caller->options.user, &row) != 0;
+}
+
 static bool check_options(struct call *call, const halocline_run_options *options)
 {
     const struct label flags =
@@ -76,7 +84,11 @@ int halocline_run(const halocline_case *spec, const halocline_run_options *optio
     const struct run_request request = {
         .of_case = case_request_of(spec),
         .start = {caller.options.restart, caller.options.overwrite, caller.options.branch_from},
-        .observer = {show, wants_stop, &caller, {caller.options.snapshot ? take : NULL, &caller}},
+        .observer = {show,
+                     wants_stop,
+                     &caller,
+                     {caller.options.snapshot ? take : NULL, &caller},
+                     {caller.options.row ? take_row : NULL, &caller}},
         .launched = clock_seconds()};
     return call_end(&call, (int)run_case(&request, &call.error));
 }

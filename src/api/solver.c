@@ -27,7 +27,10 @@ static bool set_up(halocline_solver *self, const halocline_case *spec, const cha
     struct case_request request = case_request_of(spec);
     request.open_ended = true;
     start->context = request.context;
-    if (!plan_read_case(plan, &request, error) || !plan_make(plan, 0, error))
+    if (!plan_read_case(plan, &request, error))
+        return false;
+    plan->date_is_open = checkpoint != NULL;
+    if (!plan_make(plan, 0, error))
         return false;
     state_create(&self->state, plan);
     return restart_source_load(start, plan, self->state.host, error) &&
@@ -35,7 +38,7 @@ static bool set_up(halocline_solver *self, const halocline_case *spec, const cha
             restart_source_resume_from(start, plan, checkpoint, self->state.host, error)) &&
            plan_time(plan, start->dt, date_model_seconds(start->date, plan->settings.start_year),
                      error) &&
-           state_start(&self->state, start->state_path, start->step, error);
+           state_start(&self->state, start, error);
 }
 
 static int create(struct call *call, const halocline_case *spec, const char *checkpoint,

@@ -148,5 +148,6 @@ int halocline_solver_set_state(halocline_solver *solver, enum halocline_memory w
     }
     state->host_step = -1;
     solver->spoilt = false;
+    integrator_forget_span(state->integrator);
     return solver_end(&call, solver, HALOCLINE_OK);
 }

@@ -43,6 +43,7 @@ void advice_of_faster_scheme(const struct plan *plan)
     const struct settings *settings = &plan->settings;
     const double cost = cost_of_run(plan);
     if (settings->kind != MODEL_DIFFUSION || settings->scheme->is_steady ||
+        problem_changes(&plan->model.problem) ||
         cost * (double)box_cells(grid_box(plan->model.grid)) < FEWEST_UPDATES)
         return;
     const double stops =

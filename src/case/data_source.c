@@ -1,34 +1,117 @@
 #include "case/data_source.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct remapped {
     struct source source;
+    struct timeline timeline;
     struct dataset *dataset;
-    const struct grid *grid;
+    const struct names *names;
 };
 
-static bool fill_remapped(struct source *source, const struct window *w, double *values,
+static struct remapped *owner_of(const struct timeline *timeline)
+{
+    return (struct remapped *)((char *)timeline - offsetof(struct remapped, timeline));
+}
+
+static struct map_pair pair_at(const struct timeline *timeline, double seconds)
+{
+    const struct remapped *self = owner_of(timeline);
+    return time_axis_pair(dataset_time_axis(self->dataset), names_years(self->names, seconds));
+}
+
+static struct timeline_reader *open_reader(struct timeline *timeline, const struct window *window)
+{
+    const struct remapped *self = owner_of(timeline);
+    return dataset_reader(self->dataset, self->names->grid, window);
+}
+
+static bool remap_at_start(const struct remapped *self, const struct window *window, double *values,
+                           struct error *error)
+{
+    const struct map_pair pair = pair_at(&self->timeline, 0.0);
+    dataset_select_map(self->dataset, pair.share == 1.0 ? pair.second : pair.first);
+    if (!dataset_remap(self->dataset, self->names->grid, window, values, error))
+        return false;
+    if (pair.share == 0.0 || pair.share == 1.0)
+        return true;
+    double *second = allocate((size_t)box_cells(window->box), sizeof *second);
+    dataset_select_map(self->dataset, pair.second);
+    const bool ok = dataset_remap(self->dataset, self->names->grid, window, second, error);
+    for (int64_t k = 0; ok && k < box_cells(window->box); k++)
+        values[k] += pair.share * (second[k] - values[k]);
+    free(second);
+    return ok;
+}
+
+static bool fill_remapped(struct source *source, const struct window *window, double *values,
                           uint8_t *points, struct error *error)
 {
     (void)points;
     const struct remapped *self = (struct remapped *)source;
-    const bool ok = w->wall == SIDES
-                        ? dataset_remap(self->dataset, self->grid, w->column, box_width(w->box),
-                                        w->row, box_height(w->box), values, error)
-                        : dataset_remap_wall(self->dataset, self->grid, w->wall,
-                                             w->wall <= EAST ? w->row : w->column,
-                                             box_cells(w->box), values, error);
-    return ok || source_blame(source, error);
+    return (dataset_time_axis(self->dataset)
+                ? remap_at_start(self, window, values, error)
+                : dataset_remap(self->dataset, self->names->grid, window, values, error)) ||
+           source_blame(source, error);
 }
 
-struct source *dataset_source(struct dataset *dataset, const struct grid *grid)
+struct named_data named_dataset(const char *name, struct dataset *dataset,
+                                const struct names *names)
 {
     struct remapped *self = allocate(1, sizeof *self);
     *self = (struct remapped){
-        {.fill = fill_remapped, .varies_along_rows = true, .may_be_missing = true}, dataset, grid};
-    return &self->source;
+        {.fill = fill_remapped, .varies_along_rows = true, .may_be_missing = true},
+        {pair_at, open_reader, &self->source},
+        dataset,
+        names};
+    const bool changes = dataset && dataset_time_axis(dataset);
+    return (struct named_data){.name = name,
+                               .kind = changes ? NAME_CHANGING_MAP : NAME_MAP,
+                               .source = &self->source,
+                               .timeline = changes ? &self->timeline : NULL};
+}
+
+struct first_state {
+    struct source source;
+    struct source *const *initial;
+};
+
+static bool fill_first_state(struct source *source, const struct window *window, double *values,
+                             uint8_t *points, struct error *error)
+{
+    struct source *initial = *((struct first_state *)source)->initial;
+    return initial->fill(initial, window, values, points, error);
+}
+
+static bool prepare_first_state(struct source *source, struct box box, struct error *error)
+{
+    struct source *initial = *((struct first_state *)source)->initial;
+    return initial->prepare(initial, box, error);
+}
+
+void names_add_built_ins(struct names *names, struct source *const *initial)
+{
+    struct first_state *state = allocate(1, sizeof *state);
+    *state =
+        (struct first_state){{.fill = fill_first_state, .prepare = prepare_first_state}, initial};
+    struct named_data *each = names->each + names->count;
+    each[BUILT_IN_TIME] = (struct named_data){.name = "t", .kind = NAME_NUMBER};
+    each[BUILT_IN_YEAR] = (struct named_data){.name = "year", .kind = NAME_NUMBER};
+    each[BUILT_IN_STATE] =
+        (struct named_data){.name = "u", .kind = NAME_STATE, .source = &state->source};
+}
+
+void names_set_time(const struct names *names, struct formula *formula, double seconds)
+{
+    const double year = (double)names->start_year + names_years(names, seconds);
+    double *numbers = allocate((size_t)names->count + BUILT_INS, sizeof *numbers);
+    for (int d = 0; d < names->count; d++)
+        if (names->each[d].kind == NAME_NUMBER)
+            numbers[d] = year_table_at(&names->each[d].table, year);
+    numbers[names->count + BUILT_IN_TIME] = seconds;
+    numbers[names->count + BUILT_IN_YEAR] = year;
+    formula_set_numbers(formula, numbers);
+    free(numbers);
 }
 
 static void forget_values(struct named_data *data)
@@ -38,10 +121,14 @@ static void forget_values(struct named_data *data)
     data->room = 0;
 }
 
-void named_data_free(struct named_data *data)
+void names_free(struct names *names)
 {
-    forget_values(data);
-    source_free(data->source);
+    for (int d = 0; names->each && d < names->count + BUILT_INS; d++) {
+        forget_values(&names->each[d]);
+        source_free(names->each[d].source);
+        year_table_free(&names->each[d].table);
+    }
+    free(names->each);
 }
 
 static bool look_up(struct named_data *data, const struct window *window, struct error *error)
@@ -63,8 +150,7 @@ static bool look_up(struct named_data *data, const struct window *window, struct
 struct evaluated {
     struct source source;
     struct formula *formula;
-    struct named_data *data;
-    int count;
+    const struct names *names;
     const double **values; /* of each name */
 };
 
@@ -72,10 +158,10 @@ static bool fill_evaluated(struct source *source, const struct window *w, double
                            uint8_t *points, struct error *error)
 {
     const struct evaluated *self = (struct evaluated *)source;
-    for (int d = 0; d < self->count; d++) {
-        if (formula_uses_data(self->formula, d) && !look_up(&self->data[d], w, error))
+    for (int d = 0; d < self->names->count + BUILT_INS; d++) {
+        if (formula_uses_data(self->formula, d) && !look_up(&self->names->each[d], w, error))
             return false;
-        self->values[d] = self->data[d].values;
+        self->values[d] = self->names->each[d].values;
     }
     const struct formula_window window = {.width = box_width(w->box),
                                           .height = box_height(w->box),
@@ -91,8 +177,9 @@ static bool fill_evaluated(struct source *source, const struct window *w, double
 static bool prepare_evaluated(struct source *source, struct box box, struct error *error)
 {
     const struct evaluated *self = (struct evaluated *)source;
-    for (int d = 0; d < self->count; d++) {
-        struct named_data *data = &self->data[d];
+    names_set_time(self->names, self->formula, 0.0);
+    for (int d = 0; d < self->names->count + BUILT_INS; d++) {
+        struct named_data *data = &self->names->each[d];
         if (!formula_uses_data(self->formula, d))
             continue;
         forget_values(data);
@@ -108,33 +195,37 @@ static void destroy_evaluated(struct source *source)
     free((void *)((struct evaluated *)source)->values);
 }
 
-struct source *formula_source(const char *text, const struct grid *grid, struct named_data *data,
-                              int count, int *sole, struct error *error)
+struct formula *names_compile(const struct names *names, const char *text, struct error *error)
 {
-    const char **names = allocate((size_t)count + 1, sizeof *names);
-    for (int d = 0; d < count; d++)
-        names[d] = data[d].name;
-    struct formula *formula = formula_compile(text, grid, names, error);
-    free((void *)names);
-    if (!formula)
-        return NULL;
-    *sole = formula_sole_data(formula);
+    const size_t count = (size_t)names->count + BUILT_INS;
+    const char **words = allocate(count + 1, sizeof *words);
+    enum name_kind *kinds = allocate(count, sizeof *kinds);
+    for (size_t d = 0; d < count; d++) {
+        words[d] = names->each[d].name;
+        kinds[d] = names->each[d].kind;
+    }
+    struct formula *formula = formula_compile(text, names->grid, words, kinds, error);
+    free((void *)words);
+    free(kinds);
+    return formula;
+}
 
-    char *plain = formula_normalise(text);
+struct source *formula_source(struct formula *formula, struct names *names)
+{
     struct evaluated *self = allocate(1, sizeof *self);
-    *self = (struct evaluated){.source = {.fill = fill_evaluated,
-                                          .prepare = prepare_evaluated,
-                                          .destroy = destroy_evaluated,
-                                          .varies_along_rows = formula_may_vary(formula, AXIS_X),
-                                          .has_points = formula_has_points(formula),
-                                          .is_zero = strcmp(plain, "0") == 0},
-                               .formula = formula,
-                               .data = data,
-                               .count = count,
-                               .values = allocate((size_t)count, sizeof(double *))};
-    free(plain);
-    for (int d = 0; d < count; d++)
-        if (formula_uses_data(formula, d))
-            self->source.may_be_missing = data[d].in_a_formula = true;
+    *self =
+        (struct evaluated){.source = {.fill = fill_evaluated,
+                                      .prepare = prepare_evaluated,
+                                      .destroy = destroy_evaluated,
+                                      .varies_along_rows = formula_may_vary(formula, AXIS_X),
+                                      .same_in_all_rows = !formula_may_vary(formula, AXIS_Y),
+                                      .has_points = formula_has_points(formula)},
+                           .formula = formula,
+                           .names = names,
+                           .values = allocate((size_t)names->count + BUILT_INS, sizeof(double *))};
+    for (int d = 0; d < names->count + BUILT_INS; d++) {
+        names->each[d].in_a_formula |= formula_uses_name(formula, d);
+        self->source.may_be_missing |= formula_uses_data(formula, d);
+    }
     return &self->source;
 }

@@ -3,17 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DAY_SECONDS 86400.0
-
-/* Days are counted in the proleptic Gregorian calendar. */
-static int64_t days_before_year(int64_t year)
-{
-    return 365 * year + ceil_div(year, 4) - ceil_div(year, 100) + ceil_div(year, 400);
-}
-
 static double seconds_between_years(int64_t from, int64_t to)
 {
-    return DAY_SECONDS * (double)(days_before_year(to) - days_before_year(from));
+    return DAY_SECONDS * (double)(calendar_day(CALENDAR_GREGORIAN, to, 1, 1) -
+                                  calendar_day(CALENDAR_GREGORIAN, from, 1, 1));
 }
 
 double date_model_seconds(struct date date, int64_t start_year)

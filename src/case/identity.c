@@ -50,10 +50,10 @@ char *identity_of(const struct model *model, struct error *error)
                  read ? checksum_text(sum).chars : "");
     }
     settings_list_free(entries);
-    for (int d = model->settings->data_count; ok && d < model->data_count; d++) {
+    for (int d = model->settings->data_count; ok && d < model->names.count; d++) {
         uint64_t sum = 0;
         ok = model_fingerprint(model, d, &sum, error);
-        text_add(&text, DATA_PREFIX "%s = array checksum %s\n", model->data[d].name,
+        text_add(&text, DATA_PREFIX "%s = array checksum %s\n", model->names.each[d].name,
                  checksum_text(sum).chars);
     }
     if (ok)

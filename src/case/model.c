@@ -1,5 +1,6 @@
 #include "case/model.h"
 
+#include "case/model_fields.h"
 #include "core/collectives.h"
 #include "mesh/tile.h"
 
@@ -10,28 +11,38 @@
 /* Degrees: far hotter than any climate in Celsius, and far colder than any in kelvin. */
 #define SURELY_KELVIN 150.0
 
-/* Where a key was set, as it goes before a message. The caller frees it. */
-static char *name_of_key(const struct settings *settings, const char *key)
+static bool blame_data(const struct model *model, int index, struct error *error)
 {
-    struct error prefix = {""};
-    (void)settings_blame(settings, key, &prefix);
-    return text_copy(prefix.message);
+    char *key = text_format("data.%s", model->settings->data[index].name);
+    (void)settings_blame(model->settings, key, error);
+    free(key);
+    return false;
 }
 
-static const char *key_of_source(const struct settings *settings, int index)
+/* Collective. */
+static bool load_tables(struct model *model, struct error *error)
 {
-    static const char *const keys[SOURCES] = {
-        "model.initial", "model.diffusivity", "model.capacity",   "model.source",   "model.damping",
-        "model.mask",    "radiation.a",       "radiation.albedo", "sun.insolation", "boundary.west",
-        "boundary.east", "boundary.south",    "boundary.north"};
-    return index == FIELD_DAMPING && settings->kind == MODEL_ENERGY_BALANCE ? "radiation.b"
-                                                                            : keys[index];
+    for (int d = 0; d < model->settings->data_count; d++) {
+        const struct data_selection *data = &model->settings->data[d];
+        const struct table_setting table = {.path = data->path,
+                                            .columns = {data->columns[0], data->columns[1]},
+                                            .quantity = "value"};
+        if (data->timing != DATA_TABLE)
+            continue;
+        model->names.each[d] = (struct named_data){.name = data->name, .kind = NAME_NUMBER};
+        if (!year_table_load(model->context, &model->names.each[d].table, &table, error))
+            return blame_data(model, d, error);
+    }
+    return true;
 }
 
 static bool open_files(struct model *model, struct case_inputs inputs, struct error *error)
 {
     const struct settings *settings = model->settings;
     for (int d = 0; d < settings->data_count; d++) {
+        if (settings->data[d].timing == DATA_TABLE)
+            continue;
+        settings->data[d].start_year = settings->start_year;
         for (int k = 0; k < inputs.image_count; k++)
             if (strcmp(inputs.images[k].path, settings->data[d].path) == 0) {
                 settings->data[d].image = inputs.images[k].image;
@@ -39,11 +50,11 @@ static bool open_files(struct model *model, struct case_inputs inputs, struct er
             }
         char *key = text_format("data.%s", settings->data[d].name);
         model->files[d] = dataset_open(model->context, &settings->data[d], error);
-        struct source *source = dataset_source(model->files[d], model->grid);
-        source->name = name_of_key(settings, key);
+        model->names.each[d] =
+            named_dataset(settings->data[d].name, model->files[d], &model->names);
+        struct source *source = model->names.each[d].source;
+        source->name = model_name_of_key(settings, key);
         free(key);
-        model->data[model->data_count++] =
-            (struct named_data){.name = settings->data[d].name, .source = source};
         if (!model->files[d])
             return source_blame(source, error);
     }
@@ -55,12 +66,12 @@ static bool add_arrays(struct model *model, struct case_inputs inputs, struct er
     for (const struct named_array *array = inputs.arrays;
          array < inputs.arrays + inputs.array_count; array++) {
         for (int d = 0; d < model->settings->data_count; d++)
-            if (strcmp(model->data[d].name, array->name) == 0)
+            if (strcmp(model->names.each[d].name, array->name) == 0)
                 return error_set(error, "'%s' names both an array and a file in [data]",
                                  array->name);
         struct source *source = array_source(model->context, model->grid, array->part);
         source->name = text_format("the array '%s': ", array->name);
-        model->data[model->data_count++] =
+        model->names.each[model->settings->data_count + (array - inputs.arrays)] =
             (struct named_data){.name = array->name, .source = source};
     }
     return true;
@@ -104,6 +115,11 @@ static bool settle_grid(struct model *model, struct settings *settings, struct e
 {
     struct grid like = {0};
     bool exact = true;
+    if (settings->like >= 0 && !model->files[settings->like]) {
+        error_write(error, "'%s' is a table, which has no grid",
+                    settings->data[settings->like].name);
+        return settings_blame(settings, "grid.like", error);
+    }
     if (settings->like >= 0 && !dataset_grid(model->files[settings->like], &like, &exact, error))
         return settings_blame(settings, "grid.like", error);
     if (!settings_complete_grid(settings, settings->like >= 0 ? &like : NULL, model->layout, error))
@@ -145,50 +161,26 @@ static bool settle_layout(struct model *model, int64_t ranks, struct error *erro
     return settings_blame(settings, "parallel.layout", error);
 }
 
-static bool compile_formulas(struct model *model, struct error *error)
-{
-    const struct settings *settings = model->settings;
-    model->units = settings->units;
-    for (int f = 0; f < SOURCES; f++) {
-        const char *text = f < FIELDS ? settings->field[f] : settings->boundary[f - FIELDS].formula;
-        if (!text)
-            continue;
-        int sole = -1;
-        struct source *source =
-            formula_source(text, model->grid, model->data, model->data_count, &sole, error);
-        if (!source && f == FIELD_SUN)
-            error_write_prefix(error, "expected seasonal, annual or a field: ");
-        if (!source)
-            return settings_blame(settings, key_of_source(settings, f), error);
-        source->name = name_of_key(settings, key_of_source(settings, f));
-        model->problem.source[f] = source;
-        if (f == FIELD_INITIAL && !model->units && sole >= 0 && sole < settings->data_count)
-            model->units = dataset_units(model->files[sole]);
-    }
-    for (int side = 0; side < SIDES; side++)
-        model->problem.wall[side] = settings->boundary[side].kind;
-    return true;
-}
-
 static bool is_used(const struct model *model, int index)
 {
-    return model->data[index].in_a_formula || index == model->settings->like;
+    return model->names.each[index].in_a_formula || index == model->settings->like;
 }
 
 /* An override with a misspelt name would leave the file's own data in use. */
 static void warn_of_unused_data(const struct model *model)
 {
     const struct settings *settings = model->settings;
-    const char **used = allocate((size_t)model->data_count + 1, sizeof *used);
-    for (int d = 0, count = 0; d < model->data_count; d++)
+    const char **used = allocate((size_t)model->names.count + 1, sizeof *used);
+    for (int d = 0, count = 0; d < model->names.count; d++)
         if (is_used(model, d))
-            used[count++] = model->data[d].name;
-    for (int d = 0; d < model->data_count; d++) {
+            used[count++] = model->names.each[d].name;
+    for (int d = 0; d < model->names.count; d++) {
         if (is_used(model, d) ||
             (d < settings->data_count && !settings_data_is_override(settings, d)))
             continue;
-        const char *nearest = text_nearest(model->data[d].name, used);
-        notice(model->context, "warning: no formula uses the data '%s'%s", model->data[d].name,
+        const char *nearest = text_nearest(model->names.each[d].name, used);
+        notice(model->context, "warning: no formula uses the data '%s'%s",
+               model->names.each[d].name,
                nearest ? label_format("; did you mean '%.40s'?", nearest).chars : "");
     }
     free((void *)used);
@@ -220,15 +212,20 @@ bool model_open(const struct context *context, struct model *model, struct setti
                        .settings = settings,
                        .grid = &settings->grid,
                        .files = allocate((size_t)settings->data_count, sizeof(struct dataset *)),
-                       .data = allocate((size_t)settings->data_count + (size_t)inputs.array_count,
-                                        sizeof(struct named_data)),
+                       .names = {.grid = &settings->grid,
+                                 .count = settings->data_count + inputs.array_count,
+                                 .start_year = settings->start_year},
                        .problem = {.context = context,
                                    .grid = &settings->grid,
                                    .length_unit = 1.0,
+                                   .first_year = (double)settings->start_year,
                                    .face_mean = settings->face_mean}};
-    const bool ok = open_files(model, inputs, error) && add_arrays(model, inputs, error) &&
-                    propose_layout(model, ranks, error) && settle_grid(model, settings, error) &&
-                    settle_layout(model, ranks, error) && compile_formulas(model, error);
+    model->names.each = allocate((size_t)model->names.count + BUILT_INS, sizeof *model->names.each);
+    names_add_built_ins(&model->names, &model->problem.source[FIELD_INITIAL]);
+    const bool ok = load_tables(model, error) && open_files(model, inputs, error) &&
+                    add_arrays(model, inputs, error) && propose_layout(model, ranks, error) &&
+                    settle_grid(model, settings, error) && settle_layout(model, ranks, error) &&
+                    model_compile_fields(model, error);
     if (!error_agree(context, ok, error))
         return false;
     warn_of_unused_data(model);
@@ -238,33 +235,33 @@ bool model_open(const struct context *context, struct model *model, struct setti
 void model_close(struct model *model)
 {
     problem_free(&model->problem);
-    for (int d = 0; d < model->data_count; d++)
-        named_data_free(&model->data[d]);
+    names_free(&model->names);
     for (int d = 0; model->files && d < model->settings->data_count; d++)
         dataset_close(model->files[d]);
     free(model->files);
-    free(model->data);
     climate_close(model->climate);
     *model = (struct model){0};
 }
 
-bool model_validate(const struct model *model, int64_t most_cells, struct validation *validation,
-                    struct error *error)
+bool model_validate(const struct model *model, int64_t most_cells, bool provisional,
+                    struct validation *validation, struct error *error)
 {
     const struct settings *settings = model->settings;
-    const bool ok = problem_validate(&model->problem, most_cells, validation, error);
+    const bool ok = problem_validate(&model->problem, most_cells, provisional, validation, error);
     for (int d = 0; d < settings->data_count; d++)
-        dataset_warn(model->files[d]);
+        if (model->files[d])
+            dataset_warn(model->files[d]);
     if (!ok)
         return false;
-    if (settings->kind == MODEL_ENERGY_BALANCE && validation->least_initial > SURELY_KELVIN) {
+    if (settings->kind == MODEL_ENERGY_BALANCE &&
+        validation->least[FIELD_INITIAL] > SURELY_KELVIN) {
         error_write(error,
                     "is %g or more everywhere, so it seems to be in kelvin; the energy balance is "
                     "in degrees Celsius: subtract 273.15",
-                    validation->least_initial);
+                    validation->least[FIELD_INITIAL]);
         return settings_blame(settings, "model.initial", error);
     }
-    return validation->stability_limit > 0.0 || settings->scheme->solves ||
+    return validation->stability_limit > 0.0 || settings->scheme->solves || provisional ||
            error_set(error, "the grid's size, the diffusivity and the capacity leave no step "
                             "that float64 can hold; check their units");
 }
@@ -273,14 +270,76 @@ bool model_fingerprint(const struct model *model, int data_index, uint64_t *sum,
                        struct error *error)
 {
     const struct context *context = model->context;
-    struct source *source = model->data[data_index].source;
+    struct source *source = model->names.each[data_index].source;
     if (data_index >= model->settings->data_count)
         return array_source_fingerprint(
             source, tile_of(model->grid, model->layout, context->rank).cells, sum, error);
-    *sum = 0;
+    *sum = year_table_fingerprint(&model->names.each[data_index].table);
+    if (!model->files[data_index])
+        return true;
     const bool ok =
         dataset_fingerprint(model->files[data_index], context->rank, context->size, sum, error) ||
         source_blame(source, error);
     *sum = ranks_wrapping_sum(context, *sum);
     return error_agree(context, ok, error);
+}
+
+bool model_follows_date(const struct model *model)
+{
+    bool follows = false;
+    for (int d = 0; d <= model->names.count + BUILT_IN_YEAR; d++)
+        follows |= model->names.each[d].kind != NAME_MAP && model->names.each[d].in_a_formula &&
+                   d != model->names.count + BUILT_IN_TIME;
+    return follows;
+}
+
+void model_set_start(struct model *model, double start_seconds)
+{
+    model->names.start_seconds = start_seconds;
+    model->problem.first_year = (double)model->names.start_year + names_years(&model->names, 0.0);
+}
+
+static bool data_cover(const struct model *model, int index, double seconds, struct error *error)
+{
+    const struct named_data *data = &model->names.each[index];
+    const double since = (double)model->names.start_year;
+    const double from = names_years(&model->names, 0.0);
+    const double to = data->is_followed ? names_years(&model->names, seconds) : from;
+    if (!data->timeline)
+        return year_table_covers(&data->table, since + from, since + to, error);
+    const struct time_axis *axis = dataset_time_axis(model->files[index]);
+    return time_axis_covers(axis, from, to) ||
+           years_refuse(since + axis->from, since + axis->to, since + from, since + to,
+                        "take 'cyclic' for a year that repeats", error);
+}
+
+bool model_is_forced_until(const struct model *model, double seconds, struct error *error)
+{
+    const struct settings *settings = model->settings;
+    const double start = model->names.start_seconds;
+    for (int d = 0; d < settings->data_count; d++)
+        if (settings->data[d].timing != DATA_STILL && model->names.each[d].in_a_formula &&
+            !data_cover(model, d, seconds, error)) {
+            error_write_prefix(error, "%s ", settings->data[d].path);
+            return blame_data(model, d, error);
+        }
+    return !model->climate || climate_covers(model->climate, start, start + seconds, error) ||
+           settings_blame(settings, "radiation.co2", error);
+}
+
+bool model_check_points(const struct model *model, struct error *error)
+{
+    const struct settings *settings = model->settings;
+    for (int k = 0; k < settings->point_count; k++) {
+        const int64_t *cell = settings->points[k].cell;
+        bool in_use = false;
+        if (!problem_uses_cell(&model->problem, cell, &in_use, error))
+            return false;
+        if (!in_use) {
+            error_write(error, "lies in a cell that is left out, not in use (%s)",
+                        grid_place(model->grid, cell[AXIS_X], cell[AXIS_Y]).chars);
+            return settings_blame_point(settings, k, error);
+        }
+    }
+    return true;
 }

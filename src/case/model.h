@@ -24,9 +24,8 @@ struct model {
     const struct settings *settings;
     const struct grid *grid;
     int64_t layout[AXES];
-    struct dataset **files;  /* for each of the settings' data */
-    struct named_data *data; /* those, and then the caller's arrays */
-    int data_count;
+    struct dataset **files; /* for each of the settings' data; NULL for a table */
+    struct names names;     /* those, and then the caller's arrays */
     struct problem problem;
     struct climate *climate; /* NULL for diffusion */
     const char *units;       /* of the result; NULL if unknown */
@@ -39,8 +38,18 @@ bool model_open(const struct context *context, struct model *model, struct setti
 void model_close(struct model *model);
 
 /* Collective. As problem_validate, with the checks and warnings that depend on the case. */
-bool model_validate(const struct model *model, int64_t most_cells, struct validation *validation,
-                    struct error *error);
+bool model_validate(const struct model *model, int64_t most_cells, bool provisional,
+                    struct validation *validation, struct error *error);
+
+/* Collective. Refuses a point in a cell that is left out. */
+bool model_check_points(const struct model *model, struct error *error);
+
+/* Whether any field depends on the date of step 0, which is at first the start of time.start_year.
+ */
+bool model_follows_date(const struct model *model);
+void model_set_start(struct model *model, double start_seconds);
+/* Whether its data and tables reach from step 0 to so many seconds later. */
+bool model_is_forced_until(const struct model *model, double seconds, struct error *error);
 
 /* Collective. A checksum of what one data name stands for. */
 bool model_fingerprint(const struct model *model, int data_index, uint64_t *sum,

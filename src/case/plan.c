@@ -17,6 +17,15 @@ bool plan_read_case(struct plan *plan, const struct case_request *request, struc
     return settings_load(plan->context, &plan->settings, &keys, error);
 }
 
+double plan_steps_in_span(const struct plan *plan)
+{
+    const struct span every = plan->settings.update_every;
+    if (plan->dt == 0.0)
+        return 1.0;
+    const double steps = every.kind == SPAN_STEPS ? (double)every.steps : every.seconds / plan->dt;
+    return steps < 1.0 + 1e-12 ? 1.0 : steps;
+}
+
 struct integrator_setup plan_integrator(const struct plan *plan)
 {
     return (struct integrator_setup){.scheme = plan->settings.scheme,
@@ -27,7 +36,9 @@ struct integrator_setup plan_integrator(const struct plan *plan)
                                      .deepest = plan->deepest,
                                      .dt = plan->dt,
                                      .start_seconds = plan->start_seconds,
-                                     .tolerance = plan->settings.tolerance};
+                                     .tolerance = plan->settings.tolerance,
+                                     .steps_in_span = plan_steps_in_span(plan),
+                                     .gives_fluxes = plan->settings.output_fields & OUTPUT_FLUXES};
 }
 
 static struct blocking blocking_of(const struct plan *plan)
@@ -45,9 +56,12 @@ int plan_pass(const struct plan *plan)
 struct output_arrays plan_output_arrays(const struct plan *plan)
 {
     const struct settings *settings = &plan->settings;
-    const int fields = __builtin_popcount(settings->output_fields);
+    const bool deep = problem_has_deep_layer(&plan->model.problem);
+    const int fields = __builtin_popcount(settings->output_fields) + deep;
+    const int history = deep + problem_follows_state(&plan->model.problem) +
+                        (problem_changes(&plan->model.problem) && plan_steps_in_span(plan) > 1.0);
     const int years = settings->steady_within > 0.0 ? 2 : 0; /* this one's sum, and the last's */
-    return (struct output_arrays){(settings->average ? 1 + fields : 0) + years, fields};
+    return (struct output_arrays){(settings->average ? 1 + fields : 0) + years, fields, history};
 }
 
 int64_t plan_fit_depth(const struct plan *plan, int64_t wanted, const char *key)
@@ -112,6 +126,26 @@ static void choose_tile(struct plan *plan)
     plan->tile = mapping_tile(model->grid, model->layout, plan->tile_ranks, plan->context->rank);
 }
 
+static bool validate(struct plan *plan, struct error *error)
+{
+    const int64_t most_cells = plan->elsewhere ? MOST_CELLS_VALIDATED_FOR_ELSEWHERE : INT64_MAX;
+    return model_validate(&plan->model, most_cells, plan->date_is_open, &plan->validation, error) &&
+           model_check_points(&plan->model, error);
+}
+
+/* A checkpoint has the checksum of the first validation, which every launch can repeat. */
+bool plan_set_date(struct plan *plan, double start_seconds, struct error *error)
+{
+    const uint64_t checksum = plan->validation.checksum;
+    const bool was_open = plan->date_is_open;
+    plan->start_seconds = start_seconds;
+    plan->date_is_open = false;
+    model_set_start(&plan->model, start_seconds);
+    const bool ok = !was_open || validate(plan, error);
+    plan->validation.checksum = checksum;
+    return ok;
+}
+
 bool plan_make(struct plan *plan, int64_t ranks, struct error *error)
 {
     const struct context *context = plan->context;
@@ -129,9 +163,8 @@ bool plan_make(struct plan *plan, int64_t ranks, struct error *error)
     plan->deepest = 1;
     if (!plan->elsewhere && !resources_check_memory(plan, error))
         return false;
-    if (!model_validate(&plan->model,
-                        plan->elsewhere ? MOST_CELLS_VALIDATED_FOR_ELSEWHERE : INT64_MAX,
-                        &plan->validation, error))
+    plan->date_is_open = plan->date_is_open && model_follows_date(&plan->model);
+    if (!validate(plan, error))
         return false;
     if (plan->validation.sampled)
         notice(context,

@@ -42,6 +42,9 @@ struct plan {
     int64_t deepest;           /* the arrays will allow halos this deep */
     int spare_host_tiles;      /* that the caller will allocate; set before plan_make */
     bool caller_warns;         /* of idle cards and the like; set before plan_make */
+    /* A checkpoint may still give step 0 another date; set before plan_make. Fields that follow
+     * the date are then validated again once it is known. */
+    bool date_is_open;
     struct memory_need memory;
 
     double dt;            /* 0 for the steady scheme, which has one step */
@@ -54,6 +57,8 @@ struct plan {
 bool plan_read_case(struct plan *plan, const struct case_request *request, struct error *error);
 /* `ranks` is 0 for this launch, or the number on another machine. */
 bool plan_make(struct plan *plan, int64_t ranks, struct error *error);
+/* The first part of plan_time. */
+bool plan_set_date(struct plan *plan, double start_seconds, struct error *error);
 /* `kept_dt` is the step of the run that is continued, or 0. */
 bool plan_time(struct plan *plan, double kept_dt, double start_seconds, struct error *error);
 void plan_free(struct plan *plan);
@@ -68,6 +73,9 @@ static inline double plan_year(const struct plan *plan, int64_t step)
 {
     return (double)plan->settings.start_year + plan_seconds(plan, step) / YEAR_SECONDS;
 }
+
+/* Of time.update_every; at least 1. */
+double plan_steps_in_span(const struct plan *plan);
 
 /* It borrows from the plan. */
 struct integrator_setup plan_integrator(const struct plan *plan);
@@ -86,8 +94,9 @@ bool plan_is_forced_until(const struct plan *plan, int64_t step, struct error *e
 
 /* How many more arrays over the tile the output takes. */
 struct output_arrays {
-    int sums;   /* on the device, and in a checkpoint */
-    int fields; /* on the host, and in a snapshot */
+    int sums;    /* on the device, and in a checkpoint */
+    int fields;  /* on the host, and in a snapshot */
+    int history; /* in a checkpoint, at most */
 };
 struct output_arrays plan_output_arrays(const struct plan *plan);
 

@@ -1,5 +1,6 @@
 /* A plan's step, and how many there are. */
 #include "case/overshoot.h"
+#include "case/pace.h"
 #include "case/plan.h"
 #include "case/schedule.h"
 #include "climate/climate.h"
@@ -10,6 +11,8 @@
 
 #define AUTO_STEP_SHARE 0.9
 #define STEPS_IN_A_YEAR 48.0
+#define STEPS_IN_A_COUPLING 4.0
+#define MOST_COUPLED_STEPS 1e6
 #define MANY_STEPS 1e7
 #define MOST_STEPS 1e18
 
@@ -19,21 +22,28 @@ struct label plan_limiting_place(const struct plan *plan)
     return grid_place(plan->model.grid, cell[AXIS_X], cell[AXIS_Y]);
 }
 
-static double longest_between_snapshots(struct span end, struct span every)
+static double seconds_of(struct span span)
 {
-    const double longest = every.kind == SPAN_TIME ? every.seconds : INFINITY;
+    return span.kind == SPAN_TIME ? span.seconds : INFINITY;
+}
+
+static double longest_between_outputs(const struct settings *settings)
+{
+    const struct span end = settings->end;
+    const double longest =
+        fmin(seconds_of(settings->output_every), seconds_of(settings->series_every));
     return end.kind == SPAN_TIME && end.seconds > 0.0
                ? end.seconds / (double)max64(1, steps_to_reach(end.seconds, longest))
                : longest;
 }
 
 /* INFINITY if nothing gives the step a scale. */
-static double auto_step(const struct plan *plan)
+static double step_of_scheme(const struct plan *plan)
 {
     const struct span end = plan->settings.end;
     const bool lasts = end.kind == SPAN_TIME && end.seconds > 0.0;
     if (plan->settings.scheme->polynomial)
-        return longest_between_snapshots(end, plan->settings.output_every);
+        return longest_between_outputs(&plan->settings);
     if (!plan->settings.scheme->has_stability_limit)
         return plan->model.climate ? YEAR_SECONDS / STEPS_IN_A_YEAR
                : lasts             ? end.seconds / IMPLICIT_STEPS_IN_A_RUN
@@ -43,6 +53,47 @@ static double auto_step(const struct plan *plan)
         return longest;
     const double steps = fmax(1.0, ceil(end.seconds / longest));
     return end.seconds / steps > longest ? end.seconds / (steps + 1.0) : end.seconds / steps;
+}
+
+/* The scheme's own step, cut into as many equal parts as it takes to follow what changes. An
+ * explicit step without a limit is the whole run. */
+static double auto_step(const struct plan *plan)
+{
+    const struct settings *settings = &plan->settings;
+    const double step = step_of_scheme(plan);
+    if (!problem_changes(&plan->model.problem) || isinf(step))
+        return step;
+    if (settings->update_every.kind == SPAN_TIME)
+        return step / (double)max64(1, steps_to_reach(step, settings->update_every.seconds));
+    const bool lasts = settings->end.kind == SPAN_TIME && settings->end.seconds > 0.0;
+    const double end = lasts ? settings->end.seconds
+                             : step * fmax(IMPLICIT_STEPS_IN_A_RUN, (double)settings->end.steps);
+    const double coupled =
+        fmax(plan->validation.coupling_time / STEPS_IN_A_COUPLING, end / MOST_COUPLED_STEPS);
+    const double longest =
+        plan->model.climate ? coupled : fmin(coupled, end / IMPLICIT_STEPS_IN_A_RUN);
+    const double part = step / (double)max64(1, steps_to_reach(step, longest));
+    return part / pace_parts(&plan->model, part, end);
+}
+
+static void warn_of_long_spans(const struct plan *plan)
+{
+    const double span = plan->dt * plan_steps_in_span(plan);
+    const char *key = span > plan->dt ? "time.update_every" : "time.step";
+    const char *name = NULL;
+    const double apart =
+        pace_of_data(&plan->model, fmax(span, (double)plan->steps * plan->dt), &name);
+    if (span > 1.2 * apart)
+        notice(plan->context,
+               "warning: fields are held for %s, and the data '%s' change within %s: they are "
+               "sampled, not averaged. Take a shorter %s.",
+               duration_text(span).chars, name, duration_text(apart).chars, key);
+    if (span > plan->validation.coupling_time)
+        notice(plan->context,
+               "warning: fields are held for %s, and the deep layer and %s can level out within "
+               "%s: too little heat will pass between them. Take a shorter %s.",
+               duration_text(span).chars, plan->settings.variable,
+               duration_text(plan->validation.coupling_time).chars, key);
 }
 
 static const char *schemes_with_long_steps(const struct plan *plan)
@@ -135,6 +186,7 @@ static void warn_of_missed_times(const struct plan *plan, bool kept)
         struct span span;
     } spans[] = {{"time.end", "the run ends", settings->end},
                  {"output.every", "the first snapshot after step 0 is", settings->output_every},
+                 {"series.every", "the first row after step 0 is", settings->series_every},
                  {"checkpoint.every", "the first checkpoint is", settings->checkpoint_every}};
     for (int k = 0; k < COUNT_OF(spans); k++) {
         const double seconds = spans[k].span.seconds;
@@ -172,6 +224,15 @@ static void plan_steady(struct plan *plan)
         settings->output_every.kind = SPAN_DEFAULT;
     if (settings->checkpoint_every.kind != SPAN_NEVER)
         settings->checkpoint_every = (struct span){.kind = SPAN_STEPS, .steps = 1};
+    if (settings_have_series(settings))
+        settings->series_every = (struct span){.kind = SPAN_STEPS, .steps = 1};
+    for (int index = 0; index < SOURCES; index++) {
+        const struct source *source = plan->model.problem.source[index];
+        if (source && source->changing && source->changing->follows_time)
+            notice(plan->context,
+                   "%stime.scheme = steady holds it as it is at t = 0, in the year %.9g",
+                   source->name, plan_year(plan, 0));
+    }
     const struct climate *climate = plan->model.climate;
     if (climate && climate_changes(climate, -INFINITY, INFINITY))
         notice(plan->context,
@@ -196,6 +257,7 @@ static bool plan_steps(struct plan *plan, double kept_dt, struct error *error)
         warn_of_missed_times(plan, kept_dt > 0.0);
     }
     warn_of_many_steps(plan);
+    warn_of_long_spans(plan);
     overshoot_warn_of_damping(plan);
     settings_resolve(settings, "time.step",
                      label_format("%s s", number_text(plan->dt).chars).chars);
@@ -204,7 +266,8 @@ static bool plan_steps(struct plan *plan, double kept_dt, struct error *error)
 
 bool plan_time(struct plan *plan, double kept_dt, double start_seconds, struct error *error)
 {
-    plan->start_seconds = start_seconds;
+    if (!plan_set_date(plan, start_seconds, error))
+        return false;
     if (plan->settings.scheme->is_steady)
         plan_steady(plan);
     else if (!plan_steps(plan, kept_dt, error))
@@ -214,8 +277,5 @@ bool plan_time(struct plan *plan, double kept_dt, double start_seconds, struct e
 
 bool plan_is_forced_until(const struct plan *plan, int64_t step, struct error *error)
 {
-    const struct climate *climate = plan->model.climate;
-    return !climate ||
-           climate_covers(climate, plan->start_seconds, plan_seconds(plan, step), error) ||
-           settings_blame(&plan->settings, "radiation.co2", error);
+    return model_is_forced_until(&plan->model, (double)step * plan->dt, error);
 }

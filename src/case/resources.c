@@ -112,7 +112,8 @@ bool resources_check_memory(struct plan *plan, struct error *error)
     const struct integrator_setup setup = plan_integrator(plan);
     const struct output_arrays output = plan_output_arrays(plan);
     /* On bands one more tile is held in passing: a sum for a checkpoint, or the regions' lists. */
-    const int host_tiles = 1 + plan->spare_host_tiles + output.fields + scheme->ops->keeps_sums +
+    const int host_tiles = 1 + plan->spare_host_tiles + output.fields +
+                           (scheme->ops->keeps_sums || output.history) +
                            plan->request.inputs.array_count;
     plan->memory = integrator_memory(&setup, plan->device_kind, output.sums);
     plan->memory.host_bytes += (double)box_cells(plan->tile.cells) * sizeof(double) * host_tiles;

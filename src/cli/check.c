@@ -35,7 +35,7 @@ static struct disk_use disk_use_of(const struct plan *plan)
                              max64(0, schedule_snapshots(every, plan->dt, plan->steps) - 2)));
     const struct output_arrays more = plan_output_arrays(plan);
     use.bytes = (double)use.snapshots * ((2 + more.fields) * array + axes + FILE_OVERHEAD) +
-                (double)use.checkpoints * ((1 + more.sums) * array + FILE_OVERHEAD);
+                (double)use.checkpoints * ((1 + more.sums + more.history) * array + FILE_OVERHEAD);
     return use;
 }
 
@@ -80,7 +80,7 @@ static bool can_start(struct plan *plan, struct error *error)
         return true;
     struct state state;
     state_create(&state, plan);
-    const bool ok = state_start(&state, NULL, 0, error);
+    const bool ok = state_start(&state, NULL, error);
     state_destroy(&state);
     return ok;
 }

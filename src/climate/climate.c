@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #define FORCING_PER_E_FOLD 5.35 /* W/m2 */
-/* Years. Tables give them to four decimals. */
-#define YEAR_ROUNDING 1e-4
 
 /* The rows that have been asked for, and those between them: on each rank, its own band. */
 struct known_rows {
@@ -20,7 +18,7 @@ struct climate {
     const struct climate_setup *setup;
     const struct grid *grid;
     int64_t start_year;
-    struct co2_table table; /* empty if CO2 is constant */
+    struct year_table table; /* empty if CO2 is constant */
     struct known_rows *known;
 };
 
@@ -30,7 +28,8 @@ struct climate *climate_open(const struct context *context, const struct climate
     struct climate *climate = allocate(1, sizeof *climate);
     *climate = (struct climate){.setup = setup, .grid = grid, .start_year = start_year};
     climate->known = allocate(1, sizeof *climate->known);
-    if (!setup->co2.path || co2_table_load(context, &climate->table, &setup->co2, error))
+    const struct table_setting table = co2_table_setting(&setup->co2);
+    if (!table.path || year_table_load(context, &climate->table, &table, error))
         return climate;
     climate_close(climate);
     return NULL;
@@ -40,7 +39,7 @@ void climate_close(struct climate *climate)
 {
     if (!climate)
         return;
-    co2_table_free(&climate->table);
+    year_table_free(&climate->table);
     free(climate->known->each);
     free(climate->known);
     free(climate);
@@ -102,6 +101,37 @@ static double year_at(const struct climate *climate, double seconds)
     return (double)climate->start_year + seconds / YEAR_SECONDS;
 }
 
+struct co2_mean {
+    double ppm, log_ppm; /* the mean of the logarithm, not the logarithm of the mean */
+};
+
+/* The mean for a concentration that goes linearly from one value to the other. */
+static double mean_logarithm(double one, double other)
+{
+    const double high = fmax(one, other);
+    const double low = fmin(one, other) / high;
+    return log(high) + (low == 1.0 ? 0.0 : low > 0.0 ? low * log(low) / (low - 1.0) - 1.0 : -1.0);
+}
+
+/* Of the interpolated curve between two years, which may be equal. */
+static struct co2_mean co2_table_mean(const struct year_table *table, double from, double to)
+{
+    struct year_row last = {from, year_table_at(table, from)};
+    if (!(to > from))
+        return (struct co2_mean){last.value, log(last.value)};
+    struct co2_mean mean = {0.0, 0.0};
+    for (int64_t k = year_table_row_after(table, from); last.year < to; k++) {
+        const struct year_row next = k < table->count && table->rows[k].year < to
+                                         ? table->rows[k]
+                                         : (struct year_row){to, year_table_at(table, to)};
+        const double share = (next.year - last.year) / (to - from);
+        mean.ppm += share * 0.5 * (last.value + next.value);
+        mean.log_ppm += share * mean_logarithm(last.value, next.value);
+        last = next;
+    }
+    return mean;
+}
+
 static struct co2_mean co2_over(const struct climate *climate, double seconds, double span)
 {
     if (!climate->table.count)
@@ -124,28 +154,18 @@ double climate_mean_forcing(const struct climate *climate, double seconds, doubl
 
 bool climate_changes(const struct climate *climate, double from_seconds, double to_seconds)
 {
-    return co2_table_changes(&climate->table, year_at(climate, from_seconds) + YEAR_ROUNDING,
-                             year_at(climate, to_seconds) - YEAR_ROUNDING);
+    return isfinite(year_table_spacing(&climate->table,
+                                       year_at(climate, from_seconds) + TABLE_YEAR_ROUNDING,
+                                       year_at(climate, to_seconds) - TABLE_YEAR_ROUNDING));
 }
 
 bool climate_covers(const struct climate *climate, double from_seconds, double to_seconds,
                     struct error *error)
 {
-    if (!climate->table.count)
-        return true;
-    const double first = climate->table.rows[0].year;
-    const double last = climate->table.rows[climate->table.count - 1].year;
-    const double from = year_at(climate, from_seconds);
-    const double to = year_at(climate, to_seconds);
-    const bool starts = from >= first - YEAR_ROUNDING;
-    if (starts && to <= last + YEAR_ROUNDING)
-        return true;
-    error_write(error,
-                "%s covers the years %.9g to %.9g, and the run needs %.9g to %.9g; change %s, or "
-                "extend the table",
-                climate_co2_path(climate), first, last, from, to,
-                starts && from < last ? "time.end or time.start_year" : "time.start_year");
-    return false;
+    return !climate->table.count ||
+           year_table_covers(&climate->table, year_at(climate, from_seconds),
+                             year_at(climate, to_seconds), error) ||
+           error_prefix(error, "%s ", climate_co2_path(climate));
 }
 
 const char *climate_co2_path(const struct climate *climate)
@@ -155,5 +175,5 @@ const char *climate_co2_path(const struct climate *climate)
 
 uint64_t climate_fingerprint(const struct climate *climate)
 {
-    return co2_table_fingerprint(&climate->table);
+    return year_table_fingerprint(&climate->table);
 }

@@ -4,8 +4,21 @@
 #ifndef HALOCLINE_CLIMATE_CLIMATE_H
 #define HALOCLINE_CLIMATE_CLIMATE_H
 
-#include "climate/co2_table.h"
 #include "climate/insolation.h"
+#include "parse/year_table.h"
+
+#define MOST_PPM 1e6
+
+struct co2_setting {
+    double ppm;         /* without a table */
+    char *path;         /* of a table, usable from the working directory; else NULL */
+    int64_t columns[2]; /* as in struct table_setting */
+};
+
+static inline struct table_setting co2_table_setting(const struct co2_setting *co2)
+{
+    return (struct table_setting){co2->path, {co2->columns[0], co2->columns[1]}, "ppm", MOST_PPM};
+}
 
 enum sun { SUN_SEASONAL, SUN_ANNUAL, SUN_FIELD };
 

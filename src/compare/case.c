@@ -160,7 +160,7 @@ static bool open_arrays(struct subject *subject, const struct comparison *compar
     plan->stepping.mode = halo_default_mode(plan->device_kind);
     plan->stepping.depth = 1;
     state_create(&self->state, plan);
-    if (!state_start(&self->state, NULL, 0, error)) {
+    if (!state_start(&self->state, NULL, error)) {
         state_destroy(&self->state);
         return false;
     }

@@ -161,6 +161,14 @@ static void cpu_run_rows(struct device *device, struct stream *stream, const str
     threads_use(threads);
 }
 
+static void cpu_run_fields(struct device *device, struct stream *stream,
+                           const struct field_call *call)
+{
+    const int threads = use_team(device);
+    cpu_fields(call);
+    threads_use(threads);
+}
+
 static void *cpu_kernel_view(struct device *device, void *mapped)
 {
     return mapped;
@@ -196,6 +204,7 @@ static const struct device_ops cpu_ops = {
     .sweep = cpu_run_sweep,
     .sweep_and_poll = cpu_sweep_and_poll,
     .rows = cpu_run_rows,
+    .fields = cpu_run_fields,
 };
 
 struct device *cpu_open(const struct context *context)

@@ -120,6 +120,12 @@ static void cuda_run_rows(struct device *device, struct stream *stream, const st
     CUDA_CHECK(cuda_rows(call, (cudaStream_t)stream));
 }
 
+static void cuda_run_fields(struct device *device, struct stream *stream,
+                            const struct field_call *call)
+{
+    CUDA_CHECK(cuda_fields(call, (cudaStream_t)stream));
+}
+
 #ifdef HAVE_NVTX
 /* Both calls fail harmlessly when no profiler is attached. */
 static void cuda_range(const char *name)
@@ -168,6 +174,7 @@ static const struct device_ops cuda_ops = {
     .pack = cuda_run_pack,
     .sweep = cuda_run_sweep,
     .rows = cuda_run_rows,
+    .fields = cuda_run_fields,
     .vectors_create = cuda_vectors_create,
     .vectors_assign = cuda_vectors_assign,
     .vectors_destroy = cuda_vectors_destroy,

@@ -8,6 +8,7 @@
 
 #include "core/collectives.h"
 #include "kernels/calls.h"
+#include "kernels/fields.h"
 #include "kernels/rows.h"
 
 #include <stddef.h>
@@ -148,6 +149,7 @@ struct device_ops {
     /* Only the cpu device has this, since only its sweeps hold up the caller. */
     void (*sweep_and_poll)(struct device *, const struct sweep *, const struct poll *);
     void (*rows)(struct device *, struct stream *, const struct rows *);
+    void (*fields)(struct device *, struct stream *, const struct field_call *);
 
     /* Says what MPI holds. Only the emulated device has this: it checks that no work touches it. */
     void (*lend)(struct device *, const void *buffer, size_t bytes, enum loan);

@@ -223,6 +223,13 @@ static void emulated_rows(struct device *device, struct stream *stream, const st
     emulated_submit(device, stream, &(struct work){.kind = WORK_ROWS, .rows = *call});
 }
 
+static void emulated_fields(struct device *device, struct stream *stream,
+                            const struct field_call *call)
+{
+    count_call(device, "a launch");
+    emulated_submit(device, stream, &(struct work){.kind = WORK_FIELDS, .fields = *call});
+}
+
 static void emulated_lend(struct device *device, const void *buffer, size_t bytes, enum loan loan)
 {
     const enum memory_kind kind = kind_of(device, buffer, bytes);
@@ -288,6 +295,7 @@ static const struct device_ops emulated_ops = {
     .pack = emulated_pack,
     .sweep = emulated_sweep,
     .rows = emulated_rows,
+    .fields = emulated_fields,
     .lend = emulated_lend,
 };
 

@@ -111,6 +111,8 @@ static void perform(struct queues *queues, const struct work *work)
         cpu_pack(&work->pack);
     else if (work->kind == WORK_ROWS)
         cpu_rows(&work->rows);
+    else if (work->kind == WORK_FIELDS)
+        cpu_fields(&work->fields);
     else if (work->kind == WORK_SET_FLAGS)
         set_flags(&work->flags);
     else

@@ -29,7 +29,8 @@ struct work {
         WORK_MASKED_COPY,
         WORK_PACK,
         WORK_SWEEP,
-        WORK_ROWS
+        WORK_ROWS,
+        WORK_FIELDS
     } kind;
     union {
         struct event awaited;
@@ -44,6 +45,7 @@ struct work {
         struct pack pack;
         struct sweep sweep;
         struct rows rows;
+        struct field_call fields;
     };
     struct footprint footprint;
     void *owned; /* is freed once the work is done; may be NULL */

@@ -7,11 +7,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *prefix, *suffix, *link;
@@ -96,8 +98,9 @@ bool name_is_result(const char *name)
 {
     const struct label stem = stem_of(name);
     return strcmp(stem.chars, SUMMARY_NAME) == 0 || strcmp(stem.chars, RECORD_NAME) == 0 ||
-           strcmp(stem.chars, DIAGNOSTICS_NAME) == 0 || name_is_of_series(name, SERIES_SNAPSHOT) ||
-           name_is_of_series(name, SERIES_CHECKPOINT) || is_mpi_leftover(name);
+           strcmp(stem.chars, DIAGNOSTICS_NAME) == 0 || strcmp(stem.chars, TIME_SERIES_NAME) == 0 ||
+           name_is_of_series(name, SERIES_SNAPSHOT) || name_is_of_series(name, SERIES_CHECKPOINT) ||
+           is_mpi_leftover(name);
 }
 
 bool is_mere_link(const char *path, enum series series)
@@ -113,6 +116,23 @@ static int keep_results(const struct dirent *entry)
     return name_is_result(entry->d_name);
 }
 
+/* A user's own table may well have the name of the series. */
+static bool is_other_series(const char *folder, const char *name)
+{
+    static const char titles[] = "step,time,year,mean,total";
+    if (strncmp(name, TIME_SERIES_NAME, strlen(TIME_SERIES_NAME)) != 0)
+        return false;
+    char *path = folder_path(folder, name);
+    char start[sizeof titles] = "";
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const bool is_ours = descriptor >= 0 && file_read_at(descriptor, start, strlen(titles), 0) &&
+                         strcmp(start, titles) == 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return !is_ours;
+}
+
 bool folder_list(const char *folder, struct listing *listing, struct error *error)
 {
     *listing = (struct listing){0};
@@ -122,9 +142,10 @@ bool folder_list(const char *folder, struct listing *listing, struct error *erro
         return errno == ENOENT ||
                error_set(error, "cannot use the folder %s: %s", folder, strerror(errno));
 
-    *listing = (struct listing){count, allocate((size_t)count, sizeof(char *))};
+    *listing = (struct listing){0, allocate((size_t)count, sizeof(char *))};
     for (int k = 0; k < count; k++) {
-        listing->names[k] = text_copy(entries[k]->d_name);
+        if (!is_other_series(folder, entries[k]->d_name))
+            listing->names[listing->count++] = text_copy(entries[k]->d_name);
         free(entries[k]);
     }
     free(entries);

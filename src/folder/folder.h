@@ -9,6 +9,7 @@
 
 #define RECORD_NAME "halocline-case.txt"
 #define DIAGNOSTICS_NAME "diagnostics.csv"
+#define TIME_SERIES_NAME "series.csv"
 #define SUMMARY_NAME "summary.json"
 #define DAMAGED_SUFFIX ".damaged"
 

@@ -272,7 +272,8 @@ static bool branch(struct restart_source *start, const struct plan *plan, double
         for (char *line_break = NULL; (line_break = strchr(start->parent, '\n'));)
             *line_break = ' ';
     }
-    checkpoint_header_free(&header);
+    checkpoint_header_free(&start->header);
+    start->header = header;
     return ok || error_prefix(error, "--branch-from: ");
 }
 

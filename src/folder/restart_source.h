@@ -23,7 +23,7 @@ struct restart_source {
     char *identity;
     char *state_path; /* the checkpoint that the state came from; NULL for model.initial */
     bool resumed;     /* that checkpoint is the folder's own */
-    struct checkpoint_header header; /* of that one */
+    struct checkpoint_header header; /* of the checkpoint that the state came from */
     char *parent;                    /* NULL unless the run is a branch */
     int64_t step;
     double dt;        /* 0 unless the run keeps an earlier one */

@@ -73,3 +73,23 @@ void retention_close(struct retention *retention)
 {
     free(retention->steps);
 }
+
+void retention_prune_snapshots(const struct settings *settings, int64_t step)
+{
+    if (settings->keep_snapshots == 0)
+        return;
+    struct listing listing;
+    struct error error;
+    if (!folder_list(settings->directory, &listing, &error))
+        fail("%s", error.message);
+    int64_t newer = 0;
+    for (int k = listing.count - 1; k >= 0; k--) {
+        const int64_t own = step_in_name(listing.names[k], SERIES_SNAPSHOT);
+        if (own < 0 || own > step || newer++ < settings->keep_snapshots)
+            continue;
+        char *path = folder_path(settings->directory, listing.names[k]);
+        file_remove(path);
+        free(path);
+    }
+    listing_free(&listing);
+}

@@ -1,4 +1,4 @@
-/* checkpoint.keep: which of its checkpoints a run removes as it writes new ones. */
+/* checkpoint.keep and output.keep: which of its files a run removes as it writes new ones. */
 #ifndef HALOCLINE_FOLDER_RETENTION_H
 #define HALOCLINE_FOLDER_RETENTION_H
 
@@ -17,5 +17,9 @@ void retention_open(struct retention *retention, struct settings *settings,
 /* For rank 0, once the checkpoint of that step is whole. */
 void retention_prune(struct retention *retention, const struct settings *settings, int64_t step);
 void retention_close(struct retention *retention);
+
+/* For rank 0, once the snapshot of that step is whole. Later ones, from an earlier launch, neither
+ * count nor go. */
+void retention_prune_snapshots(const struct settings *settings, int64_t step);
 
 #endif

@@ -2,42 +2,98 @@
 
 #include "core/threads.h"
 #include "core/wide_loops.h"
-#include "formula/program.h"
+#include "formula/compiled.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CACHE_LINE 64 /* bytes */
 
-struct formula {
-    const struct grid *grid;
-    struct formula_program program;
-    int *data; /* the names that it uses, each once */
-    int data_count;
-    bool has_points;
-    char *memory; /* for the registers of `threads` threads */
-    int threads;
-};
+static bool is_number(const struct formula *formula, int at)
+{
+    return formula->tree.nodes[at].op == OP_DATA && formula->kinds[at] == NAME_NUMBER;
+}
+
+void formula_set_numbers(struct formula *formula, const double *numbers)
+{
+    const size_t bytes = (size_t)formula->tree.count * sizeof *formula->tree.nodes;
+    const struct formula_tree now = {memcpy(allocate(1, bytes), formula->tree.nodes, bytes),
+                                     formula->tree.count};
+    for (int at = 0; at < now.count; at++)
+        if (is_number(formula, at)) {
+            now.nodes[at].op = OP_NUMBER;
+            now.nodes[at].number = numbers ? numbers[now.nodes[at].index] : 0.0;
+        }
+    formula_program_free(&formula->program);
+    formula->program = formula_program_make(&now, formula->grid);
+    free(now.nodes);
+}
+
+/* Takes over the tree and the kinds. */
+static struct formula *formula_of(const struct grid *grid, struct formula_tree tree,
+                                  enum name_kind *kinds)
+{
+    struct formula *formula = allocate(1, sizeof *formula);
+    *formula =
+        (struct formula){grid, tree, kinds, .data = allocate((size_t)tree.count, sizeof(int))};
+    for (int at = 0; at < tree.count; at++) {
+        struct formula_node *node = &tree.nodes[at];
+        formula->has_points |= node->op == OP_POINT;
+        if (is_number(formula, at) ||
+            (node->operand_count && node->op != OP_POINT && node->op != OP_DISTANCE))
+            node->depends = ON_NOTHING;
+        else if (node->op == OP_DATA && !formula_uses_data(formula, node->index))
+            formula->data[formula->data_count++] = node->index;
+        for (int k = 0; k < node->operand_count; k++)
+            node->depends |= tree.nodes[node->operands[k]].depends;
+    }
+    formula_set_numbers(formula, NULL);
+    return formula;
+}
 
 struct formula *formula_compile(const char *text, const struct grid *grid,
-                                const char *const *data_names, struct error *error)
+                                const char *const *data_names, const enum name_kind *kinds,
+                                struct error *error)
 {
     struct formula_tree tree;
-    struct formula *formula = NULL;
-    if (formula_parse(&tree, text, grid->geometry, data_names, error)) {
-        formula_rewrite(&tree);
-        formula = allocate(1, sizeof *formula);
-        formula->grid = grid;
-        formula->program = formula_program_make(&tree, grid);
-        formula->data = allocate((size_t)tree.count, sizeof *formula->data);
-        for (const struct formula_node *node = tree.nodes; node < tree.nodes + tree.count; node++) {
-            formula->has_points |= node->op == OP_POINT;
-            if (node->op == OP_DATA && !formula_uses_data(formula, node->index))
-                formula->data[formula->data_count++] = node->index;
-        }
+    if (!formula_parse(&tree, text, grid->geometry, data_names, error)) {
+        free(tree.nodes);
+        return NULL;
     }
-    free(tree.nodes);
-    return formula;
+    formula_rewrite(&tree);
+    enum name_kind *of_node = allocate((size_t)tree.count, sizeof *of_node);
+    for (int at = 0; kinds && at < tree.count; at++)
+        of_node[at] = tree.nodes[at].op == OP_DATA ? kinds[tree.nodes[at].index] : NAME_MAP;
+    return formula_of(grid, tree, of_node);
+}
+
+struct formula *formula_part(const struct formula *whole, int root)
+{
+    const int first = whole->tree.nodes[root].first;
+    const int count = root + 1 - first;
+    const struct formula_tree tree = {allocate((size_t)count, sizeof *tree.nodes), count};
+    enum name_kind *kinds = allocate((size_t)count, sizeof *kinds);
+    for (int at = 0; at < count; at++) {
+        struct formula_node node = whole->tree.nodes[first + at];
+        node.first -= first;
+        node.parent = at + 1 < count ? node.parent - first : at;
+        for (int k = 0; k < node.operand_count; k++)
+            node.operands[k] -= first;
+        tree.nodes[at] = node;
+        kinds[at] = whole->kinds[first + at];
+    }
+    struct formula *part = formula_of(whole->grid, tree, kinds);
+    part->is_part = true;
+    return part;
+}
+
+struct formula *formula_of_coordinate(const struct grid *grid, enum axis axis)
+{
+    const struct formula_tree tree = {allocate(1, sizeof *tree.nodes), 1};
+    *tree.nodes =
+        (struct formula_node){OP_COORDINATE, axis == AXIS_X ? ON_COLUMN : ON_ROW, .index = axis};
+    return formula_of(grid, tree, allocate(1, sizeof(enum name_kind)));
 }
 
 void formula_free(struct formula *formula)
@@ -45,9 +101,24 @@ void formula_free(struct formula *formula)
     if (!formula)
         return;
     formula_program_free(&formula->program);
+    free(formula->tree.nodes);
+    free(formula->kinds);
     free(formula->data);
     free(formula->memory);
     free(formula);
+}
+
+double formula_number(const struct formula *formula)
+{
+    return formula->program.result.number;
+}
+
+bool formula_uses_name(const struct formula *formula, int index)
+{
+    for (int at = 0; at < formula->tree.count; at++)
+        if (formula->tree.nodes[at].op == OP_DATA && formula->tree.nodes[at].index == index)
+            return true;
+    return false;
 }
 
 bool formula_uses_data(const struct formula *formula, int data_index)
@@ -84,10 +155,14 @@ WIDE_LOOPS static void store_row(const struct formula *formula,
     const int64_t width = box_width(machine->block);
     const double *results = formula_row_values(machine, &formula->program.result);
     if (!formula_may_vary(formula, AXIS_X)) {
-        const double value = finite_or_infinity(*results);
+        const double value = formula->is_part ? *results : finite_or_infinity(*results);
 #pragma omp simd
         for (int64_t i = 0; i < width; i++)
             values[i] = value;
+        return;
+    }
+    if (formula->is_part) {
+        memcpy(values, results, (size_t)width * sizeof *values);
         return;
     }
 #pragma omp simd

@@ -8,12 +8,24 @@
 
 struct formula;
 
-/* `data_names` is NULL-terminated and in lower case. The grid must outlive the formula.
- * NULL for a bad formula; the message names the cause, but not the key. */
-struct formula *formula_compile(const char *text, const struct grid *grid,
-                                const char *const *data_names, struct error *error);
-void formula_free(struct formula *formula);
+/* What a name stands for. To the host's interpreter, all but a number are maps. */
+enum name_kind { NAME_MAP, NAME_NUMBER, NAME_CHANGING_MAP, NAME_STATE };
 
+/* `data_names` is NULL-terminated and in lower case; the first of two alike wins. Without `kinds`
+ * all are maps. The grid must outlive the formula. NULL for a bad formula; the message names the
+ * cause, but not the key. */
+struct formula *formula_compile(const char *text, const struct grid *grid,
+                                const char *const *data_names, const enum name_kind *kinds,
+                                struct error *error);
+void formula_free(struct formula *formula); /* takes NULL */
+
+/* Gives each NAME_NUMBER the value at its index. They start as 0. */
+void formula_set_numbers(struct formula *formula, const double *numbers);
+/* The value of a formula that varies along neither axis. */
+double formula_number(const struct formula *formula);
+
+bool formula_uses_name(const struct formula *formula, int index);
+/* Whether it needs that name's map. */
 bool formula_uses_data(const struct formula *formula, int data_index);
 bool formula_has_points(const struct formula *formula);
 /* The index of the data name, if the formula is nothing but that name; else -1. */

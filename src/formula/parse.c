@@ -74,8 +74,9 @@ static bool refuse_name(const struct token *token, enum geometry geometry,
     if (called)
         return error_set(error, "unknown function '%.80s'", name);
     return error_set(error,
-                     "unknown name '%.80s'; a formula has %s, %s, pi and the names in [data]", name,
-                     coordinates[geometry][AXIS_X], coordinates[geometry][AXIS_Y]);
+                     "unknown name '%.80s'; a formula has %s, %s, pi and the names in [data]; most "
+                     "also have t, year and u",
+                     name, coordinates[geometry][AXIS_X], coordinates[geometry][AXIS_Y]);
 }
 
 /* The node's operands are the last subtrees. */
@@ -270,7 +271,8 @@ static bool check_points(const struct formula_tree *tree, struct error *error)
 {
     for (const struct formula_node *node = tree->nodes; node < tree->nodes + tree->count; node++)
         if (node->depends != ON_NOTHING && tree->nodes[node->parent].op == OP_POINT)
-            return error_set(error, "the place of a point() cannot depend on coordinates or data");
+            return error_set(
+                error, "the place of a point() cannot depend on coordinates or data, nor on time");
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* What each instruction and each function does. */
+/* The host's interpreter. */
 #include "formula/program.h"
 
 #include "core/text.h"
@@ -6,52 +6,17 @@
 
 #include <math.h>
 
-static double sign(double value)
-{
-    return isnan(value) ? value : (double)((value > 0.0) - (value < 0.0));
-}
+#define OF_ONE(name, function, ...) {#name, 1, OP_CALL_ONE, function, NULL},
+#define OF_TWO(name, arguments, function, ...) {#name, arguments, OP_CALL_TWO, NULL, function},
 
-/* With the sign of the divisor, so that mod(lon, 360) is never negative. */
-static double modulo(double value, double divisor)
-{
-    double rest = fmod(value, divisor);
-    return rest != 0.0 && (rest < 0.0) != (divisor < 0.0) ? rest + divisor : rest;
-}
-
-/* Unlike fmin and fmax, these do not hide a NaN. */
-static double least(double a, double b)
-{
-    return b < a || isnan(b) ? b : a;
-}
-
-static double greatest(double a, double b)
-{
-    return b > a || isnan(b) ? b : a;
-}
-
-#define OF_ONE(name, function)                                                                     \
-    {                                                                                              \
-        name, 1, OP_CALL_ONE, function, NULL                                                       \
-    }
-#define OF_TWO(name, arguments, function)                                                          \
-    {                                                                                              \
-        name, arguments, OP_CALL_TWO, NULL, function                                               \
-    }
-
+/* clang-format off */
 const struct formula_function formula_functions[] = {
-    OF_ONE("sin", sin),           OF_ONE("cos", cos),         OF_ONE("tan", tan),
-    OF_ONE("asin", asin),         OF_ONE("acos", acos),       OF_ONE("atan", atan),
-    OF_ONE("sinh", sinh),         OF_ONE("cosh", cosh),       OF_ONE("tanh", tanh),
-    OF_ONE("asinh", asinh),       OF_ONE("acosh", acosh),     OF_ONE("atanh", atanh),
-    OF_ONE("exp", exp),           OF_ONE("ln", log),          OF_ONE("log", log),
-    OF_ONE("log2", log2),         OF_ONE("log10", log10),     OF_ONE("sqrt", sqrt),
-    OF_ONE("abs", fabs),          OF_ONE("sign", sign),       OF_ONE("floor", floor),
-    OF_ONE("ceil", ceil),         OF_ONE("round", round),     OF_ONE("rint", rint),
-    OF_ONE("erf", erf),           OF_ONE("erfc", erfc),       OF_TWO("atan2", 2, atan2),
-    OF_TWO("hypot", 2, hypot),    OF_TWO("pow", 2, pow),      OF_TWO("mod", 2, modulo),
-    OF_TWO("min", 0, least),      OF_TWO("max", 0, greatest), {"distance", 2, .op = OP_DISTANCE},
+    FUNCTIONS_OF_ONE(OF_ONE)
+    FUNCTIONS_OF_TWO(OF_TWO)
+    {"distance", 2, .op = OP_DISTANCE},
     {"point", 2, .op = OP_POINT},
 };
+/* clang-format on */
 
 const int formula_function_count = COUNT_OF(formula_functions);
 
@@ -80,11 +45,8 @@ static void measure_distances(const struct formula_machine *machine, const doubl
                               const double *b, int64_t lanes, double *out)
 {
     const double *x = machine->window->x + machine->block.x0, y = machine->window->y[machine->row];
-    const bool plane = machine->grid->geometry == GEOMETRY_PLANE;
     for (int64_t k = 0; k < lanes; k++)
-        out[k] = plane || (isfinite(a[k]) && isfinite(b[k]))
-                     ? grid_distance(machine->grid, x[k], y, a[k], b[k])
-                     : NAN;
+        out[k] = grid_distance(machine->grid, x[k], y, a[k], b[k]);
 }
 
 /* A call stays out of simd loops, where a vector version of it could round differently. */
@@ -107,11 +69,6 @@ WIDE_LOOPS static void place_point(const struct formula_machine *machine,
     EACH_LANE((columns[k] == column) * density);
 }
 
-static inline double choose(double condition, double yes, double no)
-{
-    return condition != 0.0 ? yes : no;
-}
-
 static bool any_has_truth(const double *values, int64_t lanes, bool truth)
 {
     for (int64_t k = 0; k < lanes; k++)
@@ -120,10 +77,20 @@ static bool any_has_truth(const double *values, int64_t lanes, bool truth)
     return false;
 }
 
+#define OPERATOR_CASE(op, value, ...)                                                              \
+    case op:                                                                                       \
+        _Pragma("omp simd") for (int64_t k = 0; k < lanes; k++)                                    \
+        {                                                                                          \
+            const double a = first[k], b = second[k];                                              \
+            (void)b;                                                                               \
+            out[k] = (value);                                                                      \
+        }                                                                                          \
+        break;
+
 /* Returns how many of the instructions that follow are to be skipped. */
 WIDE_LOOPS static int execute(const struct formula_machine *machine,
-                              const struct formula_instruction *step, const double *a,
-                              const double *b, const double *c, int64_t lanes)
+                              const struct formula_instruction *step, const double *first,
+                              const double *second, const double *third, int64_t lanes)
 {
     double *out = machine->registers + (int64_t)step->result * FORMULA_LANES;
     const int index = step->index;
@@ -131,30 +98,15 @@ WIDE_LOOPS static int execute(const struct formula_machine *machine,
     /* clang-format off */
     /* NOLINTBEGIN(bugprone-branch-clone): it does not look into OpenMP's loops. */
     switch (step->op) {
-    case OP_NEGATE:   EACH_LANE(-a[k]); break;
-    case OP_ADD:      EACH_LANE(a[k] + b[k]); break;
-    case OP_SUBTRACT: EACH_LANE(a[k] - b[k]); break;
-    case OP_MULTIPLY: EACH_LANE(a[k] * b[k]); break;
-    case OP_DIVIDE:   EACH_LANE(a[k] / b[k]); break;
-    case OP_POWER:    EACH_CALL(pow(a[k], b[k])); break;
-    case OP_LESS:     EACH_LANE(a[k] < b[k] ? 1.0 : 0.0); break;
-    case OP_AT_MOST:  EACH_LANE(a[k] <= b[k] ? 1.0 : 0.0); break;
-    case OP_GREATER:  EACH_LANE(a[k] > b[k] ? 1.0 : 0.0); break;
-    case OP_AT_LEAST: EACH_LANE(a[k] >= b[k] ? 1.0 : 0.0); break;
-    case OP_EQUAL:    EACH_LANE(a[k] == b[k] ? 1.0 : 0.0); break;
-    case OP_UNEQUAL:  EACH_LANE(a[k] != b[k] ? 1.0 : 0.0); break;
-    case OP_AND:      EACH_LANE(choose(a[k], choose(b[k], 1.0, 0.0), 0.0)); break;
-    case OP_OR:       EACH_LANE(choose(a[k], 1.0, choose(b[k], 1.0, 0.0))); break;
-    case OP_SELECT:   EACH_LANE(choose(a[k], b[k], c[k])); break;
-    case OP_CALL_ONE: EACH_CALL(formula_functions[index].of_one(a[k])); break;
-    case OP_CALL_TWO: EACH_CALL(formula_functions[index].of_two(a[k], b[k])); break;
-    case OP_DISTANCE: measure_distances(machine, a, b, lanes, out); break;
+    OPERATORS(OPERATOR_CASE)
+    case OP_POWER:    EACH_CALL(pow(first[k], second[k])); break;
+    case OP_SELECT:   EACH_LANE(select_by(first[k], second[k], third[k])); break;
+    case OP_CALL_ONE: EACH_CALL(formula_functions[index].of_one(first[k])); break;
+    case OP_CALL_TWO: EACH_CALL(formula_functions[index].of_two(first[k], second[k])); break;
+    case OP_DISTANCE: measure_distances(machine, first, second, lanes, out); break;
     case OP_POINT:    place_point(machine, step->operands, lanes, out); break;
-    case OP_MULTIPLE: EACH_LANE(a[k] * number + 0.0); break;
-    case OP_PRODUCT:  EACH_LANE(a[k] * a[k] * choose(index > 2, a[k], 1.0) *
-                                choose(index > 3, a[k], 1.0)); break;
-    case OP_SKIP:     return any_has_truth(a, lanes, number != 0.0) ? 0 : index;
-    default:          EACH_LANE(a[k]);
+    case OP_SKIP:     return any_has_truth(first, lanes, number != 0.0) ? 0 : index;
+    default:          EACH_LANE(first[k]);
     }
     /* NOLINTEND(bugprone-branch-clone) */
     /* clang-format on */

@@ -3,41 +3,11 @@
 #define HALOCLINE_FORMULA_TREE_H
 
 #include "core/error.h"
+#include "core/operations.h"
 #include "mesh/grid.h"
 
 /* A set of bits. Data depend on both. */
 enum formula_dependence { ON_NOTHING = 0, ON_COLUMN = 1, ON_ROW = 2, ON_CELL = 3, DEPENDENCES };
-
-/* a, b and c are the operands. */
-enum formula_op {
-    OP_NUMBER,     /* `number`; `index` is 1 for a 2, 3 or 4 that stands right after a ^ */
-    OP_COORDINATE, /* of the axis `index` */
-    OP_DATA,       /* the name `index` */
-    OP_BRACKETS,   /* a; around each call too, but never around a lone term */
-    OP_NEGATE,
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE,
-    OP_POWER,
-    OP_LESS,
-    OP_AT_MOST,
-    OP_GREATER,
-    OP_AT_LEAST,
-    OP_EQUAL,
-    OP_UNEQUAL,
-    OP_AND,
-    OP_OR,
-    OP_SELECT,   /* a ? b : c */
-    OP_CALL_ONE, /* formula_functions[index] of a */
-    OP_CALL_TWO, /* and of a and b */
-    OP_DISTANCE,
-    OP_POINT,
-    OP_PRODUCT,  /* of `index` factors a, from 2 to 4 */
-    OP_MULTIPLE, /* a * number + 0 */
-    OP_REGISTER, /* only in a program, as an operand */
-    OP_SKIP      /* only in a program: skips `index` instructions if no a has the truth `number` */
-};
 
 struct formula_node {
     enum formula_op op;

@@ -8,6 +8,8 @@
 
 #define DATA_MAX_INDICES 8
 
+enum data_timing { DATA_STILL, DATA_TIMED, DATA_CYCLIC, DATA_TABLE };
+
 /* Whoever fills it in owns the strings. */
 struct data_selection {
     char *name; /* by which formulas know it, in lower case */
@@ -16,7 +18,10 @@ struct data_selection {
      * must not change while a dataset is open on them. */
     const void *image;
     size_t image_bytes;
-    char *variable;
+    char *variable; /* NULL for a table */
+    enum data_timing timing;
+    int64_t start_year; /* from which a time axis counts */
+    int64_t columns[2]; /* of a table, from 1; 0 if not chosen */
     int index_count;
     int64_t indices[DATA_MAX_INDICES];
     bool majority; /* the values are categories, so a cell takes the one that covers most of it */

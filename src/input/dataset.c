@@ -1,27 +1,12 @@
-#include "input/dataset.h"
-
 #include "core/hash.h"
-#include "input/dataset_coordinates.h"
-#include "input/dataset_slice.h"
-#include "remap/face.h"
+#include "input/dataset_members.h"
 
 #include <stdlib.h>
 
 #define WINDOW_CELLS (INT64_C(1) << 21)
 #define HASHED_AT_ONCE (INT64_C(1) << 19)
-
-struct dataset {
-    const struct context *context;
-    const struct data_selection *selection;
-    struct input_file file;
-    char *units;
-    struct coordinates coordinates;
-    struct slice slice;
-    struct grid own_grid;
-    bool own_grid_is_exact;
-    struct remap_source source; /* its axes are made for `axes_grid`, if that has cells */
-    struct grid axes_grid;
-};
+/* Of a longer series of maps, only an even choice is in the fingerprint. */
+#define MOST_HASHED (INT64_C(1) << 27)
 
 static bool blame_file(const struct data_selection *selection, struct error *error)
 {
@@ -85,9 +70,14 @@ static bool read_description(struct dataset *dataset, struct error *error)
     if (!input_find(dataset->file.id, dataset->selection->variable, &variable, error))
         return false;
     dataset->units = input_text(&variable, "units");
+    const enum data_timing timing = dataset->selection->timing;
+    dataset->time.position = -1;
     return coordinates_read(&variable, &dataset->coordinates, error) &&
+           (timing == DATA_STILL ||
+            time_axis_read(&dataset->time, &variable, dataset->coordinates.position,
+                           timing == DATA_CYCLIC, dataset->selection->start_year, error)) &&
            slice_select(&dataset->slice, &variable, dataset->coordinates.position,
-                        dataset->selection, error) &&
+                        dataset->time.position, dataset->selection, error) &&
            find_own_grid(dataset, error);
 }
 
@@ -115,6 +105,7 @@ void dataset_close(struct dataset *dataset)
         return;
     input_close(&dataset->file);
     coordinates_free(&dataset->coordinates);
+    time_axis_free(&dataset->time);
     free_axes(dataset->source.axis);
     free(dataset->units);
     free(dataset);
@@ -204,7 +195,7 @@ static bool span_alike(const struct grid *one, const struct grid *other)
     return alike;
 }
 
-static bool prepare_source(struct dataset *dataset, const struct grid *grid, struct error *error)
+bool dataset_prepare(struct dataset *dataset, const struct grid *grid, struct error *error)
 {
     if (dataset->axes_grid.cells[AXIS_X] && span_alike(&dataset->axes_grid, grid))
         return true;
@@ -216,43 +207,40 @@ static bool prepare_source(struct dataset *dataset, const struct grid *grid, str
     const bool ok = check_geometry(dataset, grid, error) &&
                     make_axes(&dataset->coordinates, grid, dataset->source.axis, error);
     dataset->axes_grid = ok ? *grid : (struct grid){0};
-    return ok;
+    return ok || blame_file(dataset->selection, error);
 }
 
-/* `wall` is SIDES for the cells themselves. */
-static bool read_cells(struct dataset *dataset, const struct remap_request *request, enum side wall,
-                       double *values, struct error *error)
+bool dataset_remap_from(const struct dataset *dataset, const struct remap_source *source,
+                        const struct grid *grid, const struct window *w, double *values,
+                        struct error *error)
 {
     const struct data_selection *selection = dataset->selection;
-    const bool ok = prepare_source(dataset, request->grid, error) &&
-                    (wall == SIDES ? remap(&dataset->source, request, values, error)
-                                   : remap_face(&dataset->source, request, wall, values, error));
-    if (!ok)
+    const struct remap_request request = {
+        grid, {w->column, w->row}, {box_width(w->box), box_height(w->box)}};
+    if (!(w->wall == SIDES ? remap(source, &request, values, error)
+                           : remap_face(source, &request, w->wall, values, error)))
         return blame_file(selection, error);
-    const int64_t count = request->count[AXIS_X] * request->count[AXIS_Y];
-    for (int64_t k = 0; selection->has_fill && k < count; k++)
+    for (int64_t k = 0; selection->has_fill && k < box_cells(w->box); k++)
         if (isnan(values[k]))
             values[k] = selection->fill;
     return true;
 }
 
-bool dataset_remap(struct dataset *dataset, const struct grid *grid, const int64_t *column,
-                   int64_t columns, const int64_t *row, int64_t rows, double *values,
-                   struct error *error)
+bool dataset_remap(struct dataset *dataset, const struct grid *grid, const struct window *window,
+                   double *values, struct error *error)
 {
-    const struct remap_request request = {grid, {column, row}, {columns, rows}};
-    return read_cells(dataset, &request, SIDES, values, error);
+    return dataset_prepare(dataset, grid, error) &&
+           dataset_remap_from(dataset, &dataset->source, grid, window, values, error);
 }
 
-bool dataset_remap_wall(struct dataset *dataset, const struct grid *grid, enum side side,
-                        const int64_t *along, int64_t count, double *values, struct error *error)
+const struct time_axis *dataset_time_axis(const struct dataset *dataset)
 {
-    const enum axis across = side <= EAST ? AXIS_X : AXIS_Y;
-    const int64_t beside = side == WEST || side == SOUTH ? 0 : grid->cells[across] - 1;
-    struct remap_request request = {grid, {along, along}, {count, count}};
-    request.index[across] = &beside;
-    request.count[across] = 1;
-    return read_cells(dataset, &request, side, values, error);
+    return dataset->time.count ? &dataset->time : NULL;
+}
+
+void dataset_select_map(struct dataset *dataset, int64_t map)
+{
+    dataset->slice.start[dataset->time.position] = (size_t)map;
 }
 
 void dataset_warn(struct dataset *dataset)
@@ -288,8 +276,8 @@ static uint64_t hash_band(struct box band, const double *values)
     return sum;
 }
 
-bool dataset_fingerprint(struct dataset *dataset, int part, int parts, uint64_t *sum,
-                         struct error *error)
+static bool hash_slice(struct dataset *dataset, int part, int parts, uint64_t *sum,
+                       struct error *error)
 {
     int64_t width = dataset->coordinates.points[AXIS_X].count;
     int64_t height = dataset->coordinates.points[AXIS_Y].count;
@@ -305,4 +293,26 @@ bool dataset_fingerprint(struct dataset *dataset, int part, int parts, uint64_t 
     }
     free(values);
     return ok || blame_file(dataset->selection, error);
+}
+
+bool dataset_fingerprint(struct dataset *dataset, int part, int parts, uint64_t *sum,
+                         struct error *error)
+{
+    const struct time_axis *time = &dataset->time;
+    if (!time->count)
+        return hash_slice(dataset, part, parts, sum, error);
+    const struct axis_points *points = dataset->coordinates.points;
+    const int64_t maps =
+        min64(time->count, 2 + MOST_HASHED / points[AXIS_X].count / points[AXIS_Y].count);
+    *sum = 0;
+    for (int64_t k = 0; part == 0 && k < time->count; k++)
+        *sum = hash_cell(*sum, time->years[k]);
+    for (int64_t k = 0; k < maps; k++) {
+        uint64_t of_map = 0;
+        dataset_select_map(dataset, (time->count - 1) * k / (maps - 1));
+        if (!hash_slice(dataset, part, parts, &of_map, error))
+            return false;
+        *sum += of_map * (hash_mix((uint64_t)k) | 1);
+    }
+    return true;
 }

@@ -5,7 +5,7 @@
 
 #include "core/context.h"
 #include "input/data_selection.h"
-#include "mesh/grid.h"
+#include "input/time_axis.h"
 
 struct dataset;
 
@@ -23,16 +23,19 @@ const char *dataset_units(const struct dataset *dataset);
 bool dataset_grid(const struct dataset *dataset, struct grid *grid, bool *exact,
                   struct error *error);
 
-/* Fills `rows` x `columns` values, row by row, for the given cells of the grid; NaN where missing.
- * The indices are in the grid, and mostly ascending: they wrap at a periodic edge, and may repeat.
- * A value depends only on its cell, never on which others are asked for. */
-bool dataset_remap(struct dataset *dataset, const struct grid *grid, const int64_t *column,
-                   int64_t columns, const int64_t *row, int64_t rows, double *values,
-                   struct error *error);
+/* Fills the window's values, row by row; NaN where missing. For a wall, see remap_face. Its indices
+ * are mostly ascending: they wrap at a periodic edge, and may repeat. A value depends only on its
+ * cell, never on which others are asked for. */
+bool dataset_remap(struct dataset *dataset, const struct grid *grid, const struct window *window,
+                   double *values, struct error *error);
 
-/* The same for the faces on one wall, of the cells that `along` names. See remap_face. */
-bool dataset_remap_wall(struct dataset *dataset, const struct grid *grid, enum side side,
-                        const int64_t *along, int64_t count, double *values, struct error *error);
+/* NULL unless the selection follows it. The other two are only for such a dataset. */
+const struct time_axis *dataset_time_axis(const struct dataset *dataset);
+/* Chooses the slice that dataset_remap reads, until anything else is read. */
+void dataset_select_map(struct dataset *dataset, int64_t map);
+/* Borrows all three. */
+struct timeline_reader *dataset_reader(struct dataset *dataset, const struct grid *grid,
+                                       const struct window *window);
 
 /* Collective. Warns of what is doubtful in the values that the ranks have read so far. */
 void dataset_warn(struct dataset *dataset);

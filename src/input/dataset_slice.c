@@ -18,7 +18,8 @@ bool slice_is_horizontal(const struct slice *slice, int position)
 
 static bool needs_index(const struct slice *slice, int position)
 {
-    return !slice_is_horizontal(slice, position) && slice->variable.length[position] > 1;
+    return !slice_is_horizontal(slice, position) && position != slice->time_position &&
+           slice->variable.length[position] > 1;
 }
 
 /* "'time' (length 12)", or in plain HDF5 "at position 1 of 3 (length 12)" */
@@ -46,8 +47,11 @@ static void report_index_count(const struct slice *slice, int given, struct erro
     if (axes.length == 0)
         error_write(error, "'%s' takes no index, but has %d", variable->name, given);
     else
-        error_write(error, "'%s' needs an index for the axis %s, as in %s%s, but has %d",
-                    variable->name, axes.chars, variable->name, example.chars, given);
+        error_write(error, "'%s' needs an index for the axis %s, as in %s%s, but has %d%s",
+                    variable->name, axes.chars, variable->name, example.chars, given,
+                    slice->time_position < 0
+                        ? "; to follow a time axis instead, add 'timed' or 'cyclic'"
+                        : "");
     free(text_take(&axes));
     free(text_take(&example));
 }
@@ -69,13 +73,14 @@ static bool apply_indices(struct slice *slice, const struct data_selection *sele
     int needed = 0;
     for (int k = 0; k < variable->rank; k++)
         needed += needs_index(slice, k);
-    bool for_all = selection->index_count == variable->rank - AXES;
+    bool for_all = selection->index_count == variable->rank - AXES - (slice->time_position >= 0);
     if (!for_all && selection->index_count != needed) {
         report_index_count(slice, selection->index_count, error);
         return false;
     }
     for (int k = 0, used = 0; k < variable->rank; k++) {
-        if (for_all ? slice_is_horizontal(slice, k) : !needs_index(slice, k))
+        if (for_all ? slice_is_horizontal(slice, k) || k == slice->time_position
+                    : !needs_index(slice, k))
             continue;
         int64_t index = selection->indices[used++];
         if (index < 0 || index >= variable->length[k])
@@ -115,8 +120,9 @@ static void set_cache(const struct slice *slice, double chunks)
 bool slice_select_first(struct slice *slice, const struct input_variable *variable,
                         const int position[AXES], struct error *error)
 {
-    *slice =
-        (struct slice){.variable = *variable, .position = {position[AXIS_X], position[AXIS_Y]}};
+    *slice = (struct slice){.variable = *variable,
+                            .position = {position[AXIS_X], position[AXIS_Y]},
+                            .time_position = -1};
     if (!encoding_read(variable, &slice->encoding, error) || !check_not_empty(variable, error))
         return false;
     set_cache(slice, 1.0);
@@ -124,11 +130,12 @@ bool slice_select_first(struct slice *slice, const struct input_variable *variab
 }
 
 bool slice_select(struct slice *slice, const struct input_variable *variable,
-                  const int position[AXES], const struct data_selection *selection,
-                  struct error *error)
+                  const int position[AXES], int time_position,
+                  const struct data_selection *selection, struct error *error)
 {
     if (!slice_select_first(slice, variable, position, error))
         return false;
+    slice->time_position = time_position;
     /* A walk moves up the rows and never returns, so two rows of chunks are enough. Set-up makes
      * three walks, so a small map is kept whole. */
     size_t chunk[INPUT_MAX_RANK];

@@ -10,13 +10,14 @@ struct slice {
     struct input_variable variable;
     struct encoding encoding;
     int position[AXES];
+    int time_position; /* of an axis that takes no index, since it is followed; else -1 */
     size_t start[INPUT_MAX_RANK];
     struct census census; /* of all that was read */
 };
 
 bool slice_select(struct slice *slice, const struct input_variable *variable,
-                  const int position[AXES], const struct data_selection *selection,
-                  struct error *error);
+                  const int position[AXES], int time_position,
+                  const struct data_selection *selection, struct error *error);
 
 /* For going through all of a variable's slices, reading each chunk once. */
 bool slice_select_first(struct slice *slice, const struct input_variable *variable,

@@ -62,6 +62,31 @@ void band_stepper_prepare(struct band_stepper *s)
     regions_find(&s->cg.regions, s->cg.band, s->cg.hierarchy.device, s->cg.hierarchy.stream);
 }
 
+/* Regions stay as they were with all faces open, unless a steady state's uniqueness is at stake. */
+bool band_stepper_update(struct band_stepper *s, struct error *error)
+{
+    struct verdict verdict;
+    terms_update_band(s->updater, s->cg.band);
+    const bool ok = updates_judge(s->integrator, &verdict, error);
+    if (!ok || s->updater->changes_conductances || verdict.worst[FINDING_OTHER] > 0.0)
+        s->cg.shift = NAN;
+    if (ok && s->integrator->scheme->is_steady)
+        band_stepper_prepare(s);
+    return ok;
+}
+
+bool band_stepper_move_walls(struct band_stepper *s, double share, struct error *error)
+{
+    if (!s->updater || !span_has_stages(s->updater))
+        return true;
+    span_evaluate_walls(s->updater, share);
+    terms_update_band_walls(s->updater, s->cg.band);
+    struct verdict verdict;
+    return verdict_reach(s->updater,
+                         ((double)s->updater->span.first + share) * s->updater->setup.dt, &verdict,
+                         error);
+}
+
 double band_stepper_observe(struct band_stepper *s, enum observable what, double ahead,
                             const struct array *sum, double weight)
 {
@@ -72,11 +97,25 @@ double band_stepper_observe(struct band_stepper *s, enum observable what, double
     return hierarchy_total(&s->cg.hierarchy, 0, s->areas);
 }
 
+static void add_field_to_sum(struct band_stepper *s, double ahead, double share,
+                             const struct running_sum *sum)
+{
+    const struct array *z = &s->cg.hierarchy.levels[0].array[Z_OF];
+    cg_combine(&s->cg, array_at(z, 0, 0), 1.0, array_at(&s->u, 0, 0), ahead,
+               array_at(&s->cg.x, 0, 0));
+    const double steps = s->steps + 0.5 * share - (double)s->updater->span.first;
+    (void)span_observe(s->updater, updates_job_for(sum->what), z, steps, sum->cells, share);
+}
+
 void band_stepper_add_to_sums(struct band_stepper *s, double ahead, double share,
                               struct running_sum *sums)
 {
     for (struct running_sum *sum = sums; sum; sum = sum->next)
-        sum->total += share * band_stepper_observe(s, sum->what, ahead, sum->cells, share);
+        if (sum->what >= OBSERVE_DEEP)
+            add_field_to_sum(s, ahead, share, sum);
+        else
+            sum->total += share * band_stepper_observe(s, sum->what, ahead, sum->cells, share);
+    s->steps += share;
 }
 
 void band_stepper_commit(struct band_stepper *s, double factor, double share,

@@ -5,8 +5,8 @@
 #ifndef HALOCLINE_INTEGRATOR_BAND_STEPPER_H
 #define HALOCLINE_INTEGRATOR_BAND_STEPPER_H
 
-#include "integrator/integrator.h"
 #include "integrator/row_radiation.h"
+#include "integrator/updates.h"
 
 /* Borrows the device, the band and the problem. It points into itself. */
 struct band_stepper {
@@ -15,6 +15,11 @@ struct band_stepper {
     double *areas; /* of a cell of each row */
     struct row_radiation radiation;
     double settling_rate;
+
+    /* Its owner sets these. */
+    struct integrator *integrator;
+    struct updater *updater; /* NULL while all fields are held still */
+    double steps;            /* from step 0 to the state; the sums move it on by their shares */
 };
 
 /* The band must have been allocated. */
@@ -24,6 +29,13 @@ void band_stepper_close(struct band_stepper *s);
 
 /* To be called when the band's terms have been filled, or changed. */
 void band_stepper_prepare(struct band_stepper *s);
+
+/* Builds the terms that change from the fields, which have just been evaluated, and judges those.
+ */
+bool band_stepper_update(struct band_stepper *s, struct error *error);
+/* If the walls follow time and each step is a span, gives them their values after that share of it.
+ */
+bool band_stepper_move_walls(struct band_stepper *s, double share, struct error *error);
 
 /* Takes the observable at the state plus `ahead` times the solve's x, and adds `weight` times it to
  * `sum`, unless that is NULL. Returns its sum over the cells, weighted by area. */

@@ -1,4 +1,5 @@
 /* The integrator of the schemes that work on bands. Each gives only its step. */
+#include "integrator/anderson.h"
 #include "integrator/band_stepper.h"
 
 #include <inttypes.h>
@@ -32,7 +33,10 @@ static struct footprint_bytes bands_footprint(const struct integrator_setup *set
 {
     const struct band band = assemble_band_plan(setup->problem, &setup->tile);
     const double levels = log2(2.0 * (double)setup->problem->grid->cells[AXIS_Y]);
-    return (struct footprint_bytes){band_bytes(&band) + band.term[BAND_MASS].bytes +
+    const int arrays =
+        1 +
+        (setup->scheme->is_steady && problem_follows_state(setup->problem) ? ANDERSON_ARRAYS : 0);
+    return (struct footprint_bytes){band_bytes(&band) + arrays * band.term[BAND_MASS].bytes +
                                         hierarchy_bytes(&band),
                                     levels * halo_bytes(halo_shape_of(&band.tile, 1))};
 }
@@ -48,6 +52,9 @@ static struct integrator *bands_create(const struct integrator *base)
     self->base.in_use = self->band.in_use;
     self->base.gain = &self->band.term[BAND_MASS];
     band_stepper_open(&self->stepper, base->device, &self->band, setup, halo_of(setup->how));
+    updates_open(&self->base, self->stepper.cg.hierarchy.stream);
+    self->stepper.integrator = &self->base;
+    self->stepper.updater = self->base.updater;
     return &self->base;
 }
 
@@ -64,6 +71,21 @@ static bool bands_assemble(struct integrator *integrator, const struct assembly 
         return false;
     band_stepper_prepare(&bands_of(integrator)->stepper);
     return true;
+}
+
+static bool bands_update(struct integrator *integrator, struct error *error)
+{
+    return band_stepper_update(&bands_of(integrator)->stepper, error);
+}
+
+static void bands_face_instant(struct integrator *integrator)
+{
+    struct on_bands *self = bands_of(integrator);
+    if (!problem_radiates(integrator->setup.problem))
+        return;
+    terms_update_band_radiation(integrator->updater, &self->band);
+    if (integrator->updater->changes_matrix)
+        self->stepper.cg.shift = NAN; /* the sink may now be the instant's */
 }
 
 static const struct array *bands_state(const struct integrator *integrator)
@@ -87,6 +109,7 @@ static bool take_steps(struct integrator *integrator, int64_t from_step, int64_t
     for (int64_t step = from_step; step < from_step + steps; step++) {
         if (step == 0)
             bands_of(integrator)->stepper.cg.rounding = (struct rounding){0};
+        bands_of(integrator)->stepper.steps = (double)step;
         const double seconds = setup->start_seconds + (double)step * setup->dt;
         const bool ok = integrator->scheme->step(&bands_of(integrator)->stepper, seconds, setup->dt,
                                                  step == 0, sums, error);
@@ -120,9 +143,11 @@ static double bands_timed_steps(struct integrator *integrator, int64_t steps, en
     const double before = hierarchy->bytes_sent;
     struct error error;
     hierarchy->clock = clock;
+    bands_of(integrator)->stepper.updater = NULL;
     if (!take_steps(integrator, 1, steps, NULL, &error))
         fail("%s", error.message);
     hierarchy->clock = NULL;
+    bands_of(integrator)->stepper.updater = integrator->updater;
     return hierarchy->bytes_sent - before;
 }
 
@@ -152,6 +177,8 @@ const struct integrator_ops band_ops = {
     .create = bands_create,
     .destroy = bands_destroy,
     .assemble = bands_assemble,
+    .update = bands_update,
+    .face_instant = bands_face_instant,
     .state = bands_state,
     .advance = bands_advance,
     .change = bands_change,

@@ -78,10 +78,9 @@ int64_t exponential_sweeps(double dt, double limit, double tolerance)
     return series.degree;
 }
 
-static struct polynomial polynomial_for(const struct integrator_setup *setup)
+static struct polynomial polynomial_for(const struct integrator_setup *setup, double limit)
 {
-    const struct series series =
-        series_for(setup->dt, setup->validation->stability_limit, setup->tolerance);
+    const struct series series = series_for(setup->dt, limit, setup->tolerance);
     const struct polynomial polynomial =
         polynomial_of_chebyshev(series.coefficients, series.degree, setup->dt / series.n);
     free(series.coefficients);
@@ -92,4 +91,5 @@ const struct scheme scheme_exponential = {
     .name = "exponential",
     .ops = &tile_ops,
     .polynomial = polynomial_for,
+    .most_limits = EXPONENTIAL_MOST_LIMITS,
 };

@@ -24,10 +24,13 @@ static bool tr_bdf2(struct band_stepper *s, double seconds, double dt, struct ru
     row_radiation_fit_line(&s->radiation, seconds, dt);
     row_radiation_set_on_line(&s->radiation, 0.5 * GAMMA - 0.5);
     hierarchy_exchange(&s->cg.hierarchy, 0, &s->u);
-    if (!cg_solve(&s->cg, shift, 2.0, 0.0, error))
+    if (!band_stepper_move_walls(s, 0.5 * GAMMA, error) ||
+        !cg_solve(&s->cg, shift, 2.0, 0.0, error))
         return false;
     row_radiation_set_on_line(&s->radiation, 0.5);
-    if (!cg_solve(&s->cg, shift, GAMMA, shift / (2.0 - GAMMA), error))
+    if (!band_stepper_move_walls(s, 1.0, error) ||
+        !cg_solve(&s->cg, shift, GAMMA, shift / (2.0 - GAMMA), error) ||
+        (sums && !band_stepper_move_walls(s, 0.5, error)))
         return false;
     if (sums)
         row_radiation_set_on_line(&s->radiation, 0.0);
@@ -62,9 +65,12 @@ static bool first_step(struct band_stepper *s, double seconds, double dt, struct
     double gained[FIRST_STEP_PARTS];
     for (int k = 0; k < FIRST_STEP_PARTS; k++) {
         row_radiation_set_mean(&s->radiation, seconds + k * share * dt, share * dt);
-        if (!band_stepper_backward_euler(s, FIRST_STEP_PARTS / dt, share, sums, error))
+        if (!band_stepper_move_walls(s, (k + 1) * share, error) ||
+            !band_stepper_backward_euler(s, FIRST_STEP_PARTS / dt, share, sums, error))
             return false;
-        gained[k] = s->cg.physics.radiation ? 0.0 : heat_gained(s);
+        gained[k] = s->cg.physics.radiation || problem_changes(s->integrator->setup.problem)
+                        ? 0.0
+                        : heat_gained(s);
     }
     s->settling_rate = settling_rate(gained, share * dt);
     return true;

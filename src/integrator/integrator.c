@@ -1,5 +1,7 @@
 #include "integrator/integrator.h"
 
+#include "integrator/updates.h"
+
 #include <stdlib.h>
 
 #define SCHEMES(ROW)                                                                               \
@@ -30,22 +32,43 @@ void integrator_destroy(struct integrator *integrator)
 {
     if (!integrator)
         return;
+    updater_destroy(integrator->updater);
     integrator->scheme->ops->destroy(integrator);
     integrator->device->ops->stream_destroy(integrator->device, integrator->stream);
     free(integrator->row_gain);
     free(integrator);
 }
 
+/* What changes is left to the updates. Until then K is 1, so that all faces count as open. */
 bool integrator_assemble(struct integrator *integrator, double *initial, struct error *error)
 {
-    const struct assembly job = {.problem = integrator->setup.problem,
+    struct problem still = *integrator->setup.problem;
+    struct source *one = source_constant(1.0);
+    struct source *zero = source_constant(0.0);
+    for (int index = 0; index < SOURCES; index++)
+        if (problem_source_changes(&still, index))
+            still.source[index] = index == (int)problem_diffusivity(&still, WEST) ||
+                                          index == (int)problem_diffusivity(&still, SOUTH)
+                                      ? one
+                                      : zero;
+    const struct assembly job = {.problem = &still,
                                  .tile = &integrator->setup.tile,
                                  .device = integrator->device,
                                  .stream = integrator->stream,
                                  .initial = initial};
-    const bool ok = integrator->scheme->ops->assemble(integrator, &job, error);
+    const bool ok = integrator->scheme->ops->assemble(integrator, &job, error) &&
+                    (!integrator->updater || updater_fill(integrator->updater, &still, error));
     integrator->device->ops->synchronize(integrator->device);
+    source_free(one);
+    source_free(zero);
     return ok;
+}
+
+void integrator_change(struct integrator *integrator, struct stepping how)
+{
+    integrator->scheme->ops->change(integrator, how);
+    if (integrator->updater)
+        updater_change_halo(integrator->updater, (struct exchange_setup){how.mode, how.link});
 }
 
 struct integrator_statistics integrator_statistics(const struct integrator *integrator)
@@ -60,12 +83,15 @@ struct memory_need integrator_memory(const struct integrator_setup *setup, enum 
     const struct halo_mode *mode = setup->how.mode;
     const struct box tile = setup->tile.cells;
     const struct footprint_bytes bytes = setup->scheme->ops->footprint(setup);
-    const struct memory_need buffers = exchange_memory(mode, device, bytes.edges);
-    const double arrays =
-        bytes.arrays + more_arrays * band_array(box_width(tile), box_height(tile)).bytes;
+    const struct updater_setup updates = updates_setup(setup);
+    const struct updater_bytes more =
+        updater_is_needed(&updates) ? updater_bytes(&updates) : (struct updater_bytes){0};
+    const struct memory_need buffers = exchange_memory(mode, device, bytes.edges + more.edges);
+    const double arrays = bytes.arrays + more.device +
+                          more_arrays * band_array(box_width(tile), box_height(tile)).bytes;
     return (struct memory_need){
         .device_bytes = device == DEVICE_CPU ? 0.0 : arrays + buffers.device_bytes,
         .host_bytes = (double)box_cells(tile) * setup->validation->kind.masked +
-                      buffers.host_bytes + (device == DEVICE_CPU ? arrays : 0.0),
+                      buffers.host_bytes + more.host + (device == DEVICE_CPU ? arrays : 0.0),
         .managed = setup->how.memory == MEMORY_MANAGED || buffers.managed};
 }

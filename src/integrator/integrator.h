@@ -9,6 +9,7 @@
 #include "integrator/polynomial.h"
 #include "linear/cg.h"
 #include "problem/assemble.h"
+#include "update/updater.h"
 
 /* How steps are taken. None of it changes their result. */
 struct stepping {
@@ -29,6 +30,8 @@ struct integrator_setup {
     int64_t deepest;          /* the arrays allow halos this deep */
     double dt, start_seconds; /* the second is the radiation's time at step 0 */
     double tolerance;         /* time.tolerance, as docs/method.md has it for each scheme */
+    double steps_in_span;     /* for which changing fields are held; 0 counts as 1 */
+    bool gives_fluxes;        /* they will be observed */
 };
 
 /* The sum of an observable over steps, by the scheme's rule. */
@@ -57,6 +60,7 @@ struct integrator {
     struct stream *stream;    /* for the caller's copies too */
     const uint8_t *in_use;    /* on the host, for the tile; NULL if all cells are */
     struct running_sum *sums; /* the caller's; every step is added, if the scheme keeps_sums */
+    struct updater *updater;  /* NULL unless the problem changes, or fluxes are observed */
 
     /* A cell's C x area is gain_dt / gain. If gain_dt is 0, it is the gain itself. */
     const struct array *gain;
@@ -92,6 +96,10 @@ struct integrator_ops {
     struct integrator *(*create)(const struct integrator *base);
     void (*destroy)(struct integrator *);
     bool (*assemble)(struct integrator *, const struct assembly *, struct error *);
+    /* Build the terms that change, from the fields of a span, or for the output of an instant. The
+     * second may be NULL. */
+    bool (*update)(struct integrator *, struct error *);
+    void (*face_instant)(struct integrator *);
     const struct array *(*state)(const struct integrator *);
     bool (*advance)(struct integrator *, int64_t from_step, int64_t steps, struct error *);
     void (*change)(struct integrator *, struct stepping how);
@@ -117,7 +125,8 @@ struct scheme {
     double overshooting_rate;
 
     /* For tile_ops: what a step is. NULL if it is one sweep. The caller frees it. */
-    struct polynomial (*polynomial)(const struct integrator_setup *);
+    struct polynomial (*polynomial)(const struct integrator_setup *, double stability_limit);
+    double most_limits; /* in such a step */
 
     /* For band_ops: one step from the time `seconds`. `first` marks a run's step 0. */
     bool (*step)(struct band_stepper *, double seconds, double dt, bool first, struct running_sum *,
@@ -146,18 +155,24 @@ static inline const struct array *integrator_state(const struct integrator *inte
     return integrator->scheme->ops->state(integrator);
 }
 
-/* False if a solve does not converge. The state then means nothing. */
-static inline bool integrator_advance(struct integrator *integrator, int64_t from_step,
-                                      int64_t steps, struct error *error)
-{
-    return integrator->scheme->ops->advance(integrator, from_step, steps, error);
-}
+/* False if a solve does not converge, or as integrator_begin_step. The state then means nothing. */
+bool integrator_advance(struct integrator *integrator, int64_t from_step, int64_t steps,
+                        struct error *error);
+
+/* Brings what changes up to that step, which an advance does anyway. It changes neither the state
+ * nor what a checkpoint needs. False if a field is no longer valid, or the step no longer stable.
+ */
+bool integrator_begin_step(struct integrator *integrator, int64_t step, struct error *error);
+/* To be called when the state or its history has been replaced. Not collective. */
+void integrator_forget_span(struct integrator *integrator);
+
+/* NULL if it keeps no such array. Not collective. */
+const struct array *integrator_history(const struct integrator *integrator, enum history which);
+/* From its initial field, or else from the state. */
+bool integrator_start_deep_layer(struct integrator *integrator, struct error *error);
 
 /* All but the memory may differ, and the depth may be up to the setup's deepest. */
-static inline void integrator_change(struct integrator *integrator, struct stepping how)
-{
-    integrator->scheme->ops->change(integrator, how);
-}
+void integrator_change(struct integrator *integrator, struct stepping how);
 
 /* Of the step under way; 1 if steps cannot be taken in parts. Not collective. */
 static inline int64_t integrator_sweeps_left(const struct integrator *integrator)
@@ -180,7 +195,8 @@ static inline void integrator_prepare(struct integrator *integrator, enum step_p
         integrator->scheme->ops->prepare(integrator, parts);
 }
 
-/* Steps for a measurement, or a polynomial's sweeps, which are added to no sum. Unless both parts
+/* Steps for a measurement, or a polynomial's sweeps, which are added to no sum and hold
+ * all fields still. Unless both parts
  * are taken, the state means nothing afterwards. Returns the bytes that this rank sent. */
 static inline double integrator_timed_steps(struct integrator *integrator, int64_t steps,
                                             enum step_parts parts, struct phase_clock *clock)
@@ -188,13 +204,12 @@ static inline double integrator_timed_steps(struct integrator *integrator, int64
     return integrator->scheme->ops->timed_steps(integrator, steps, parts, clock);
 }
 
-/* The observable at that time, until the next call; and its sum, weighted by area. */
-static inline const struct array *integrator_observe(struct integrator *integrator,
-                                                     enum observable what, double seconds,
-                                                     double *total)
-{
-    return integrator->scheme->ops->observe(integrator, what, seconds, total);
-}
+/* Before an instant's fluxes or radiation are observed: evaluates what changes, at that step. */
+void integrator_face_instant(struct integrator *integrator, int64_t step);
+/* The observable at that step, until the next call. Those before OBSERVE_DEEP also give their sum,
+ * weighted by area. */
+const struct array *integrator_observe(struct integrator *integrator, enum observable what,
+                                       int64_t step, double *total);
 
 /* Not collective. */
 struct integrator_statistics integrator_statistics(const struct integrator *integrator);

@@ -100,6 +100,11 @@ int64_t tile_stepper_sweeps_left(const struct tile_stepper *s)
     return s->cycle.polynomial ? s->cycle.polynomial->degree - s->cycle.terms_done : 1;
 }
 
+void tile_stepper_give_up_step(struct tile_stepper *s)
+{
+    s->cycle.terms_done = 0;
+}
+
 /* Queues one cycle, and returns its sweeps. */
 static int64_t queue_up_to(struct tile_stepper *s, int64_t most)
 {

@@ -28,6 +28,9 @@ const struct array *tile_stepper_state(const struct tile_stepper *stepper);
 /* Of the step under way. */
 int64_t tile_stepper_sweeps_left(const struct tile_stepper *stepper);
 
+/* Forgets the sweeps that have been taken of the step under way. */
+void tile_stepper_give_up_step(struct tile_stepper *stepper);
+
 /* For when the operator's stencil has changed. */
 void tile_stepper_forget_graphs(struct tile_stepper *stepper);
 

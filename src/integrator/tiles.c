@@ -1,5 +1,6 @@
 /* What the schemes on tiles share: the operator, its assembly, and the stepper. */
 #include "integrator/tile_stepper.h"
+#include "integrator/updates.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,10 @@ static struct on_tiles *tiles_of(const struct integrator *integrator)
 
 static struct operator_kind kind_of(const struct integrator_setup *setup)
 {
-    const struct operator_kind kind = setup->validation->kind;
+    struct operator_kind kind = setup->validation->kind;
+    /* A source that follows the state is linearised, and so damps too. */
+    if (setup->scheme->polynomial && problem_source_follows_state(setup->problem, FIELD_SOURCE))
+        kind.by_cell[TERM_DAMPING] = true;
     return setup->scheme->polynomial ? kind : operator_kind_folded(kind);
 }
 
@@ -66,7 +70,7 @@ static struct integrator *tiles_create(const struct integrator *base)
     self->base.gain = &self->op.term[TERM_GAIN];
     self->base.gain_dt = setup->dt;
     if (setup->scheme->polynomial) {
-        self->polynomial = setup->scheme->polynomial(setup);
+        self->polynomial = setup->scheme->polynomial(setup, setup->validation->stability_limit);
         self->base.gain_dt = self->polynomial.sweep_seconds;
     }
     if (!self->op.kind.by_cell[TERM_GAIN])
@@ -74,6 +78,7 @@ static struct integrator *tiles_create(const struct integrator *base)
     self->stepper =
         tile_stepper_create(base->device, &self->op, &setup->tile,
                             self->polynomial.degree ? &self->polynomial : NULL, setup->how);
+    updates_open(&self->base, base->stream);
     return &self->base;
 }
 
@@ -97,6 +102,35 @@ static bool tiles_assemble(struct integrator *integrator, const struct assembly 
         array_download(integrator->gain, job->device, job->stream, pairs, integrator->row_gain);
         array_prefetch(integrator->gain, job->device, job->stream, false);
     }
+    return true;
+}
+
+static void update_terms(struct on_tiles *self, double sweep_seconds)
+{
+    if (terms_update_operator(self->base.updater, &self->op, sweep_seconds, self->base.gain_dt))
+        tile_stepper_forget_graphs(self->stepper);
+}
+
+/* A polynomial follows from the stability limit, so its terms have to wait for the verdict. */
+static bool tiles_update(struct integrator *integrator, struct error *error)
+{
+    struct on_tiles *self = tiles_of(integrator);
+    const struct scheme *scheme = integrator->scheme;
+    struct verdict verdict;
+    if (!scheme->polynomial) {
+        update_terms(self, integrator->setup.dt);
+        return updates_judge(integrator, &verdict, error);
+    }
+    if (!updates_judge(integrator, &verdict, error))
+        return false;
+    tile_stepper_give_up_step(self->stepper);
+    if (integrator->updater->changes_matrix) {
+        polynomial_free(&self->polynomial);
+        self->polynomial =
+            scheme->polynomial(&integrator->setup, 1.0 / fabs(verdict.worst[FINDING_RATE]));
+    }
+    update_terms(self, self->polynomial.sweep_seconds);
+    integrator->device->ops->stream_synchronize(integrator->device, integrator->stream);
     return true;
 }
 
@@ -145,6 +179,7 @@ const struct integrator_ops tile_ops = {
     .create = tiles_create,
     .destroy = tiles_destroy,
     .assemble = tiles_assemble,
+    .update = tiles_update,
     .state = tiles_state,
     .advance = tiles_advance,
     .change = tiles_change,

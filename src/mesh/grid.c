@@ -1,5 +1,7 @@
 #include "mesh/grid.h"
 
+#include "core/operations.h"
+
 #include <math.h>
 
 #define RADIANS (M_PI / 180.0)
@@ -54,12 +56,7 @@ int64_t grid_locate(const struct grid *grid, enum axis axis, double coordinate)
 
 double grid_distance(const struct grid *grid, double x0, double y0, double x1, double y1)
 {
-    if (grid->geometry == GEOMETRY_PLANE)
-        return hypot(x1 - x0, y1 - y0);
-    double north = sin(0.5 * RADIANS * (y1 - y0));
-    double east = sin(0.5 * RADIANS * remainder(x1 - x0, 360.0));
-    double haversine = north * north + cos(RADIANS * y0) * cos(RADIANS * y1) * east * east;
-    return 2.0 * grid->radius * asin(sqrt(fmax(0.0, fmin(haversine, 1.0))));
+    return distance_on(grid_curvature_radius(grid), x0, y0, x1, y1);
 }
 
 double grid_area(const struct grid *grid, int64_t row)

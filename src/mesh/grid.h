@@ -30,6 +30,19 @@ int64_t grid_wrap(const struct grid *grid, enum axis axis, int64_t index);
  * edge belongs to the cell east or north of it, if there is one. */
 int64_t grid_locate(const struct grid *grid, enum axis axis, double coordinate);
 
+/* As grid_wrap, but beyond a wall the nearest cell stands in. */
+static inline int64_t grid_nearest(const struct grid *grid, enum axis axis, int64_t index)
+{
+    const int64_t cell = grid_wrap(grid, axis, index);
+    return cell >= 0 ? cell : index < 0 ? 0 : grid->cells[axis] - 1;
+}
+
+/* 0 for the plane. */
+static inline double grid_curvature_radius(const struct grid *grid)
+{
+    return grid->geometry == GEOMETRY_SPHERE ? grid->radius : 0.0;
+}
+
 /* Metres along a great circle on the sphere; a straight line on the plane. */
 double grid_distance(const struct grid *grid, double x0, double y0, double x1, double y1);
 

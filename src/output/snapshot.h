@@ -9,7 +9,7 @@
 #include "core/context.h"
 #include "mesh/grid.h"
 
-#define MOST_SNAPSHOT_FIELDS 3
+#define MOST_SNAPSHOT_FIELDS 6
 
 /* A variable besides the main one. */
 struct snapshot_field {

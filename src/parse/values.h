@@ -2,9 +2,8 @@
 #ifndef HALOCLINE_PARSE_VALUES_H
 #define HALOCLINE_PARSE_VALUES_H
 
+#include "core/calendar.h"
 #include "mesh/grid.h"
-
-#define YEAR_SECONDS 31556952.0 /* 365.2425 d */
 
 /* SPAN_DEFAULT is `output.every` when it is not given: the first and last states. */
 struct span {

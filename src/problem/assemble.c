@@ -61,3 +61,27 @@ bool assemble(struct packer *packer, struct error *error)
     free(packer->scratch);
     return ok;
 }
+
+struct mask_packer {
+    struct packer packer;
+    const struct array *mask;
+};
+
+static void pack_mask(struct packer *packer, struct box block)
+{
+    const struct sample *s = packer->sample;
+    uint8_t *rows = packer->scratch;
+    for (int64_t j = block.y0; j < block.y1; j++)
+        memcpy(rows + box_index(block, block.x0, j), s->in_use + box_index(s->box, block.x0, j),
+               (size_t)box_width(block));
+    packer_upload(packer, ((struct mask_packer *)packer)->mask, block, rows);
+}
+
+bool assemble_mask(const struct assembly *job, struct box box, const struct array *mask,
+                   struct error *error)
+{
+    const struct box tile = job->tile->cells;
+    struct mask_packer self = {
+        {.job = job, .extent = box_shift(box, tile.x0, tile.y0), .pack_block = pack_mask}, mask};
+    return assemble(&self.packer, error);
+}

@@ -15,13 +15,21 @@ struct assembly {
     double *initial; /* on the host, 0 where a cell is left out; NULL if not wanted */
 };
 
-/* Both are collective, fill arrays that are allocated, and fail only if a source does. */
+/* These three are collective, fill arrays that are allocated, and fail only if a source does. */
 
 /* For explicit steps of that length. It fills the ghost cells too. */
 bool assemble_operator(const struct assembly *job, const struct validation *validation, double dt,
                        struct tile_operator *op, struct error *error);
 /* With radiation, the band's source holds -A, but neither sunlight nor heat. */
 bool assemble_band(const struct assembly *job, struct band *band, struct error *error);
+
+/* A byte for each cell of the box, which is in the tile's own indices: whether it is in use. */
+bool assemble_mask(const struct assembly *job, struct box box, const struct array *mask,
+                   struct error *error);
+
+/* Of the form `uniform`, from the only value of each field. */
+void assemble_uniform_weights(struct stencil *stencil, const struct problem *problem,
+                              const double *values, double dt);
 
 /* Lays out the terms that assemble_band fills, but allocates nothing. */
 struct band assemble_band_plan(const struct problem *problem, const struct tile *tile);

@@ -8,7 +8,8 @@
 struct field_statistics field_statistics_none(void)
 {
     struct field_statistics found = {.limit = {INFINITY, INT64_MAX},
-                                     .decay = {INFINITY, INT64_MAX}};
+                                     .decay = {INFINITY, INT64_MAX},
+                                     .coupling = {INFINITY, INT64_MAX}};
     for (int f = 0; f < SOURCES; f++) {
         found.least[f] = INFINITY;
         found.most[f] = -INFINITY;
@@ -38,11 +39,7 @@ static void note_flaw(struct field_statistics *found, int f, enum flaw flaw, int
 
 static inline bool is_out_of_range(int f, double value)
 {
-    if (f == FIELD_CAPACITY)
-        return value <= 0.0;
-    if (f == FIELD_ALBEDO)
-        return value < 0.0 || value > 1.0;
-    return (f == FIELD_DIFFUSIVITY || f == FIELD_DAMPING || f == FIELD_SUN) && value < 0.0;
+    return value < source_range(f).least || value > source_range(f).most;
 }
 
 static inline void note_value(struct field_statistics *found, int f, double value, int64_t cell,
@@ -132,7 +129,8 @@ static void keep_shortest(struct shortest *kept, const double *seconds, int64_t 
             keep_shorter(kept, (struct shortest){seconds[k], cell + k});
 }
 
-/* Notes the values on the cell's walls, and returns the conductance of those that are fixed. */
+/* Notes the values on the cell's walls, and returns the conductance of those that are fixed. One
+ * that follows the state has at most as much. */
 static double look_at_walls(const struct sample *s, int64_t i, int64_t j, int64_t cell,
                             struct field_statistics *found)
 {
@@ -144,7 +142,8 @@ static double look_at_walls(const struct sample *s, int64_t i, int64_t j, int64_
         const double value = sample_wall(s, side, i, j);
         note_value(found, FIELDS + side, value, cell, 1);
         found->checksum += hash_value(FIELDS + side, cell, value);
-        if (s->problem->wall[side] == BOUNDARY_FIXED)
+        if (s->problem->wall[side] == BOUNDARY_FIXED ||
+            problem_source_follows_state(s->problem, FIELDS + side))
             conductance += sample_wall_conductance(s, side, i, j);
     }
     return conductance;
@@ -202,10 +201,23 @@ WIDE_LOOPS static void look_at_limits(const struct sample *s, struct span_of_cel
     keep_shortest(&found->decay, decay, cell, span.count);
 }
 
+static void look_at_coupling(const struct sample *s, struct span_of_cells run,
+                             struct field_statistics *found)
+{
+    for (int64_t i = run.i; i < run.i + run.count; i++) {
+        const double inverse = 1.0 / sample_field(s, FIELD_CAPACITY, i, run.j) +
+                               1.0 / sample_field(s, FIELD_DEEP_CAPACITY, i, run.j);
+        const double rate = inverse * fabs(sample_field(s, FIELD_DEEP_EXCHANGE, i, run.j));
+        keep_shorter(&found->coupling,
+                     (struct shortest){1.0 / rate, run.j * s->problem->grid->cells[AXIS_X] + i});
+    }
+}
+
 /* Whether all cells of a run but its two ends have the same stability limit. */
 static bool is_even(const struct sample *s, struct span_of_cells run)
 {
-    return run.count > 2 && !s->by_cell[FIELD_DIFFUSIVITY] && !s->by_cell[FIELD_CAPACITY] &&
+    return run.count > 2 && !s->by_cell[problem_diffusivity(s->problem, WEST)] &&
+           !s->by_cell[problem_diffusivity(s->problem, SOUTH)] && !s->by_cell[FIELD_CAPACITY] &&
            !s->by_cell[FIELD_DAMPING] && !is_edge_row(s, run.j) &&
            !memchr(s->in_use + box_index(s->box, run.i, run.j - 1), 0, (size_t)run.count) &&
            !memchr(s->in_use + box_index(s->box, run.i, run.j + 1), 0, (size_t)run.count);
@@ -216,8 +228,11 @@ static void look_at_cells_in_use(const struct sample *s, struct span_of_cells ru
 {
     const int64_t end = run.i + run.count;
     found->in_use += run.count;
-    for (int f = 0; f < s->fields; f++)
-        look_at_field(s, f, run, found);
+    for (int f = 0; f < FIELDS; f++)
+        if (s->problem->source[f])
+            look_at_field(s, f, run, found);
+    if (problem_has_deep_layer(s->problem))
+        look_at_coupling(s, run, found);
     if (is_even(s, run)) {
         look_at_limits(s, (struct span_of_cells){run.i, run.j, 2}, found);
         look_at_limits(s, (struct span_of_cells){end - 1, run.j, 1}, found);
@@ -267,6 +282,7 @@ void field_statistics_merge(struct field_statistics *all, const struct field_sta
     }
     keep_shorter(&all->limit, part->limit);
     keep_shorter(&all->decay, part->decay);
+    keep_shorter(&all->coupling, part->coupling);
     all->in_use += part->in_use;
     all->left_out += part->left_out;
     all->checksum += part->checksum;

@@ -16,8 +16,9 @@ struct shortest {
 struct field_statistics {
     int64_t flawed[SOURCES][FLAWS], first_flawed[SOURCES][FLAWS];
     double least[SOURCES], most[SOURCES];
-    struct shortest limit; /* of a stable explicit step */
-    struct shortest decay; /* capacity over damping */
+    struct shortest limit;    /* of a stable explicit step */
+    struct shortest decay;    /* capacity over damping */
+    struct shortest coupling; /* of the deep layer and the state */
     int64_t in_use, left_out;
     uint64_t checksum;
 };

@@ -10,7 +10,7 @@ struct band_packer {
 
 static bool has_only_radiation(const struct problem *problem)
 {
-    bool only = problem->source[FIELD_SOURCE]->is_zero;
+    bool only = problem->source[FIELD_SOURCE]->is_zero && !problem_has_deep_layer(problem);
     for (int side = 0; side < SIDES; side++)
         only = only && !problem->source[FIELDS + side];
     return only;
@@ -73,7 +73,7 @@ static void find_term(const struct packer *packer, int term, struct span_of_cell
         return;
     }
     sample_copy(s, field_of[term], span, values);
-    if (term == BAND_SOURCE && s->fields > FIELD_EMISSION) {
+    if (term == BAND_SOURCE && s->problem->source[FIELD_EMISSION]) {
         double room[SPAN_CELLS];
         const double *emission = sample_span(s, FIELD_EMISSION, span, room);
 #pragma omp simd

@@ -133,16 +133,19 @@ static void pack_block(struct packer *packer, struct box block)
 }
 
 /* As multiples of 2^-53 the five weights sum to exactly 1, so heat does not drift. */
-static void set_uniform_weights(struct stencil *s, const struct grid *grid,
-                                const struct validation *fields, double dt)
+void assemble_uniform_weights(struct stencil *s, const struct problem *problem,
+                              const double *values, double dt)
 {
-    const double rate = dt * fields->diffusivity / (fields->capacity * grid_area(grid, 0));
-    s->weight_x = 0x1p-53 * round(0x1p53 * rate * grid_west_face(grid, 0).ratio);
-    s->weight_y = 0x1p-53 * round(0x1p53 * rate * grid_south_face(grid, 0).ratio);
+    const struct grid *grid = problem->grid;
+    const double mass = values[FIELD_CAPACITY] * grid_area(grid, 0);
+    const double rate[AXES] = {dt * values[problem_diffusivity(problem, WEST)] / mass,
+                               dt * values[problem_diffusivity(problem, SOUTH)] / mass};
+    s->weight_x = 0x1p-53 * round(0x1p53 * rate[AXIS_X] * grid_west_face(grid, 0).ratio);
+    s->weight_y = 0x1p-53 * round(0x1p53 * rate[AXIS_Y] * grid_south_face(grid, 0).ratio);
     s->weight_centre = 1.0 - 2.0 * s->weight_x - 2.0 * s->weight_y;
     if (!s->forced) {
-        s->weight_centre -= dt * fields->damping / fields->capacity;
-        s->offset = dt * fields->source / fields->capacity;
+        s->weight_centre -= dt * values[FIELD_DAMPING] / values[FIELD_CAPACITY];
+        s->offset = dt * values[FIELD_SOURCE] / values[FIELD_CAPACITY];
     }
     s->square = !s->forced && s->weight_x == s->weight_y;
 }
@@ -170,7 +173,7 @@ bool assemble_operator(const struct assembly *job, const struct validation *vali
         free(self.of_row[term]);
     }
     if (op->kind.form == STENCIL_UNIFORM)
-        set_uniform_weights(&op->stencil, job->problem->grid, validation, dt);
+        assemble_uniform_weights(&op->stencil, job->problem, validation->least, dt);
     operator_prefetch(op, job->device, job->stream);
     return ok;
 }

@@ -13,13 +13,13 @@ static void sample_create(struct sample *s, const struct problem *problem, struc
     const size_t cells = side[AXIS_X] * side[AXIS_Y];
     const size_t longer = side[AXIS_X] > side[AXIS_Y] ? side[AXIS_X] : side[AXIS_Y];
     *s = (struct sample){.problem = problem};
-    for (; s->fields < FIELDS && problem->source[s->fields]; s->fields++)
-        s->by_cell[s->fields] = problem->source[s->fields]->varies_along_rows;
+    for (int f = 0; f < FIELDS; f++)
+        s->by_cell[f] = problem->source[f] && problem->source[f]->varies_along_rows;
     for (int f = 0; f < SOURCES; f++)
         s->value[f] = allocate(f < FIELDS && s->by_cell[f] ? cells : longer, sizeof(double));
     s->in_use = allocate(cells, 1);
-    for (int f = 0; f < s->fields && !s->points; f++)
-        if (problem->source[f]->has_points)
+    for (int f = 0; f < FIELDS && !s->points; f++)
+        if (problem->source[f] && problem->source[f]->has_points)
             s->points = allocate(cells, sizeof *s->points);
     for (int axis = 0; axis < AXES; axis++) {
         s->index[axis] = allocate(side[axis], sizeof(int64_t));
@@ -41,50 +41,15 @@ static void sample_destroy(struct sample *s)
     free(s->size);
 }
 
-struct box cells_at_wall(const struct grid *grid, struct box box, enum side side)
-{
-    const int64_t nx = grid->cells[AXIS_X];
-    const int64_t ny = grid->cells[AXIS_Y];
-    const struct box beside[SIDES] = {{0, 1, box.y0, box.y1},
-                                      {nx - 1, nx, box.y0, box.y1},
-                                      {box.x0, box.x1, 0, 1},
-                                      {box.x0, box.x1, ny - 1, ny}};
-    if (grid->periodic[side <= EAST ? AXIS_X : AXIS_Y])
-        return (struct box){0};
-    return box_overlap(box, beside[side]);
-}
-
 /* Beyond a wall the nearest cell stands in, so that sources always get a real place. */
 static void place_axis(struct sample *s, enum axis axis, int64_t from, int64_t to)
 {
     const struct grid *grid = s->problem->grid;
     for (int64_t k = from; k < to; k++) {
-        int64_t cell = grid_wrap(grid, axis, k);
-        cell = cell >= 0 ? cell : k < 0 ? 0 : grid->cells[axis] - 1;
+        const int64_t cell = grid_nearest(grid, axis, k);
         s->index[axis][k - from] = cell;
         s->centre[axis][k - from] = grid_centre(grid, axis, cell);
     }
-}
-
-/* Areas stay in square metres. So with another unit of length, what passes through a face is
- * multiplied by its square, of which the face's length holds one factor already. */
-static struct face_size scale_face(const struct problem *problem, struct face_size face)
-{
-    const double unit = problem->length_unit;
-    return (struct face_size){face.length * unit, face.ratio * (unit * unit)};
-}
-
-static struct row_size measure_row(const struct problem *problem, int64_t row)
-{
-    const struct grid *grid = problem->grid;
-    const struct metric_factors *uneven = problem->factors[AXIS_Y];
-    if (uneven)
-        return (struct row_size){.area = uneven[row].area,
-                                 .west.ratio = uneven[row].west,
-                                 .south.ratio = uneven[row].south};
-    return (struct row_size){grid_area(grid, row), scale_face(problem, grid_west_face(grid, row)),
-                             scale_face(problem, grid_south_face(grid, row)),
-                             scale_face(problem, grid_south_face(grid, row + 1))};
 }
 
 /* The box must lie within the sample's. */
@@ -168,8 +133,8 @@ static bool sample_fill(struct sample *s, struct box block, struct error *error)
         s->size[k] = measure_row(s->problem, s->index[AXIS_Y][k]);
     if (s->points)
         memset(s->points, 0, (size_t)box_cells(s->box) * sizeof *s->points);
-    for (int f = 0; f < s->fields; f++)
-        if (!evaluate_field(s, f, error))
+    for (int f = 0; f < FIELDS; f++)
+        if (s->problem->source[f] && !evaluate_field(s, f, error))
             return false;
     for (int side = 0; side < SIDES; side++)
         if (!evaluate_wall(s, side, error))
@@ -285,8 +250,9 @@ void sample_conductances(const struct sample *s, enum side side, struct span_of_
     const struct span_of_cells other = {span.i - (side == WEST), span.j - (side == SOUTH),
                                         span.count};
     double room[2][SPAN_CELLS];
-    const double *a = sample_span(s, FIELD_DIFFUSIVITY, other, room[0]);
-    const double *b = sample_span(s, FIELD_DIFFUSIVITY, span, room[1]);
+    const int field = problem_diffusivity(s->problem, side);
+    const double *a = sample_span(s, field, other, room[0]);
+    const double *b = sample_span(s, field, span, room[1]);
     const double ratio = sample_face(s, side, span.j).ratio;
     if (s->problem->face_mean == FACE_ARITHMETIC)
         arithmetic_means(a, b, ratio, span.count, conductances);

@@ -3,7 +3,7 @@
 #ifndef HALOCLINE_PROBLEM_SAMPLE_H
 #define HALOCLINE_PROBLEM_SAMPLE_H
 
-#include "problem/problem.h"
+#include "problem/places.h"
 
 #define BLOCK_WIDTH 4096
 #define BLOCK_HEIGHT 128
@@ -16,7 +16,6 @@ struct sample {
     /* The block and a ring of one cell, in global indices. It may reach beyond the grid: cells
      * there wrap around, or lie beyond a wall and are not in use. */
     struct box box;
-    int fields;             /* the problem has those before this one */
     bool by_cell[FIELDS];   /* else the field is constant along rows, and has one value to a row */
     double *value[SOURCES]; /* for a wall, one value to each cell along it */
     uint8_t *in_use;
@@ -24,10 +23,7 @@ struct sample {
 
     int64_t *index[AXES];
     double *centre[AXES];
-    struct row_size {
-        double area;
-        struct face_size west, south, north;
-    } * size;
+    struct row_size *size;
 };
 
 typedef void block_visitor(void *closure, const struct sample *sample, struct box block);
@@ -63,9 +59,6 @@ static inline double sample_area(const struct sample *s, int64_t j)
     return s->size[j - s->box.y0].area;
 }
 
-/* The cells of `box` that lie beside a wall; empty if there are none. */
-struct box cells_at_wall(const struct grid *grid, struct box box, enum side side);
-
 /* Cells i to i + count - 1 of row j. */
 struct span_of_cells {
     int64_t i, j, count;
@@ -98,7 +91,8 @@ void sample_conductances(const struct sample *s, enum side side, struct span_of_
 static inline double sample_wall_conductance(const struct sample *s, enum side side, int64_t i,
                                              int64_t j)
 {
-    return 2.0 * sample_field(s, FIELD_DIFFUSIVITY, i, j) * sample_face(s, side, j).ratio;
+    return 2.0 * sample_field(s, problem_diffusivity(s->problem, side), i, j) *
+           sample_face(s, side, j).ratio;
 }
 
 #endif

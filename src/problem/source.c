@@ -19,7 +19,8 @@ static bool fill_constant(struct source *source, const struct window *window, do
 struct source *source_constant(double value)
 {
     struct constant *constant = allocate(1, sizeof *constant);
-    *constant = (struct constant){{.fill = fill_constant, .is_zero = value == 0.0}, value};
+    *constant = (struct constant){
+        {.fill = fill_constant, .same_in_all_rows = true, .is_zero = value == 0.0}, value};
     return &constant->source;
 }
 

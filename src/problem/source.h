@@ -24,9 +24,13 @@ struct source {
     bool (*prepare)(struct source *, struct box, struct error *);
     void (*destroy)(struct source *); /* may be NULL */
 
+    /* NULL unless it changes as the run goes on. `fill` then gives its values at step 0. */
+    const struct changing *changing;
+
     char *name; /* goes before a message about its values; may be NULL */
     bool varies_along_rows, may_be_missing, has_points;
-    bool is_zero; /* known to be, without a look at its values */
+    bool same_in_all_rows; /* known to be, without a look at its values */
+    bool is_zero;          /* likewise */
 };
 
 struct source *source_constant(double value);

@@ -35,18 +35,15 @@ static void visit_block(void *closure, const struct sample *sample, struct box b
 }
 
 static bool refuse_flaws(const struct problem *problem, const struct field_statistics *found,
-                         struct error *error)
+                         bool provisional, struct error *error)
 {
     for (int k = 0; k < SOURCES * FLAWS; k++) {
         const int f = k / FLAWS;
         const int64_t count = found->flawed[f][k % FLAWS];
         const int64_t cell = found->first_flawed[f][k % FLAWS];
-        if (!count)
+        if (!count || (provisional && problem_source_changes(problem, f)))
             continue;
-        const char *const what[] = {"missing", "not a finite number",
-                                    f == FIELD_CAPACITY ? "zero or negative"
-                                    : f == FIELD_ALBEDO ? "outside 0 to 1"
-                                                        : "negative"};
+        const char *const what[] = {"missing", "not a finite number", source_range(f).otherwise};
         const struct label place = grid_place_of(problem->grid, cell);
         if (k % FLAWS == FLAW_POINT)
             error_write(error, "point() lies in a cell that is left out, not in use (%s)",
@@ -61,23 +58,40 @@ static bool refuse_flaws(const struct problem *problem, const struct field_stati
     return true;
 }
 
+static enum variation variation_of(const struct problem *problem,
+                                   const struct field_statistics *found, int f)
+{
+    const struct source *source = problem->source[f];
+    if (source->changing ? source->varies_along_rows || !source->same_in_all_rows
+                         : found->least[f] < found->most[f])
+        return source->varies_along_rows ? VARIES_BY_CELL : VARIES_BY_ROW;
+    return source->changing || found->most[f] != 0.0 ? CONSTANT : ABSENT;
+}
+
 static struct operator_kind choose_kind(const struct problem *problem,
                                         const struct field_statistics *found)
 {
     struct operator_traits traits = {.on_plane = problem->grid->geometry == GEOMETRY_PLANE,
                                      .masked = found->left_out > 0};
     for (int f = 0; f < DIFFUSION_FIELDS; f++)
-        traits.field[f] =
-            found->least[f] < found->most[f]
-                ? problem->source[f]->varies_along_rows ? VARIES_BY_CELL : VARIES_BY_ROW
-            : found->most[f] != 0.0 ? CONSTANT
-                                    : ABSENT;
-    for (int side = 0; side < SIDES; side++)
+        traits.field[f] = variation_of(problem, found, f);
+    const enum variation x = variation_of(problem, found, problem_diffusivity(problem, WEST));
+    const enum variation y = variation_of(problem, found, problem_diffusivity(problem, SOUTH));
+    traits.field[FIELD_DIFFUSIVITY] = x > y ? x : y;
+    for (int side = 0; side < SIDES; side++) {
         traits.wall_has_value[side] = problem->source[FIELDS + side];
+        /* The uniform form divides a wall's flux by K, which then may be 0. */
+        if (problem->wall[side] == BOUNDARY_FLUX && traits.field[FIELD_DIFFUSIVITY] == CONSTANT &&
+            (problem_diffusivity_changes(problem) || x == ABSENT || y == ABSENT))
+            traits.field[FIELD_DIFFUSIVITY] = VARIES_BY_ROW;
+    }
+    /* The deep layer acts as a source. What follows the state is linearised, into both. */
+    if (problem_has_deep_layer(problem) || problem_source_follows_state(problem, FIELD_DAMPING))
+        traits.field[FIELD_SOURCE] = VARIES_BY_CELL;
     return operator_kind_of(&traits);
 }
 
-bool problem_validate(const struct problem *problem, int64_t most_cells,
+bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
                       struct validation *validation, struct error *error)
 {
     const struct context *context = problem->context;
@@ -91,7 +105,7 @@ bool problem_validate(const struct problem *problem, int64_t most_cells,
     if (!sample_walk(problem, share, most_cells, visit_block, &own, error))
         return false;
     const struct field_statistics found = merge_over_ranks(context, &own);
-    if (!refuse_flaws(problem, &found, error))
+    if (!refuse_flaws(problem, &found, provisional, error))
         return false;
     if (!found.in_use) {
         error_write(error, "no cell is in use: the mask, or missing initial data, leave out all");
@@ -106,13 +120,25 @@ bool problem_validate(const struct problem *problem, int64_t most_cells,
         .fastest_decay = found.decay.cell,
         .cells_in_use = found.in_use,
         .kind = choose_kind(problem, &found),
-        .diffusivity = found.least[FIELD_DIFFUSIVITY],
-        .capacity = found.least[FIELD_CAPACITY],
-        .source = found.least[FIELD_SOURCE],
-        .damping = found.least[FIELD_DAMPING],
-        .least_initial = found.least[FIELD_INITIAL],
+        .coupling_time = found.coupling.seconds,
         .checksum = found.checksum,
         .sampled = found.in_use + found.left_out < box_cells(grid_box(grid)),
     };
+    for (int f = 0; f < FIELDS; f++) {
+        validation->variation[f] = problem->source[f] ? variation_of(problem, &found, f) : ABSENT;
+        validation->least[f] = found.least[f];
+    }
     return true;
+}
+
+static void note_use(void *in_use, const struct sample *sample, struct box cell)
+{
+    *(bool *)in_use = sample_in_use(sample, cell.x0, cell.y0);
+}
+
+bool problem_uses_cell(const struct problem *problem, const int64_t cell[AXES], bool *in_use,
+                       struct error *error)
+{
+    const struct box box = {cell[AXIS_X], cell[AXIS_X] + 1, cell[AXIS_Y], cell[AXIS_Y] + 1};
+    return sample_walk(problem, box, INT64_MAX, note_use, in_use, error);
 }

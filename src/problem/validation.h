@@ -15,15 +15,22 @@ struct validation {
     int64_t fastest_decay; /* the global index of the cell that has it */
     int64_t cells_in_use;
     struct operator_kind kind;
-    double diffusivity, capacity, source, damping; /* their only values, if they are constant */
-    double least_initial;
+    enum variation variation[FIELDS];
+    double least[FIELDS]; /* at step 0; so the only value of a field that is constant */
+    double
+        coupling_time; /* the least in which the layers level out by a factor of e; else INFINITY */
     uint64_t checksum; /* of the evaluated fields */
     bool sampled;      /* only part of the grid was looked at */
 };
 
 /* Collective; the ranks share the work in a layout of their own. If a rank has more than
- * `most_cells` to look at, it looks at an even sample. */
-bool problem_validate(const struct problem *problem, int64_t most_cells,
+ * `most_cells` to look at, it looks at an even sample. If it is `provisional`, the date of step 0
+ * is not yet known, so what changes may have flaws. */
+bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
                       struct validation *validation, struct error *error);
+
+/* Collective. */
+bool problem_uses_cell(const struct problem *problem, const int64_t cell[AXES], bool *in_use,
+                       struct error *error);
 
 #endif

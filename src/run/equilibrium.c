@@ -1,6 +1,6 @@
 #include "run/equilibrium.h"
 
-#include "climate/climate.h"
+#include "case/pace.h"
 #include "core/collectives.h"
 
 #include <math.h>
@@ -74,9 +74,8 @@ static double largest_difference(const struct equilibrium *e)
 static bool forcing_changes(const struct equilibrium *e)
 {
     const struct plan *plan = e->state->plan;
-    return climate_changes(plan->model.climate,
-                           plan_seconds(plan, (int64_t)e->until - 2 * e->year_steps),
-                           plan_seconds(plan, e->end));
+    return !pace_is_yearly(&plan->model, (e->until - 2.0 * (double)e->year_steps) * plan->dt,
+                           (double)e->end * plan->dt);
 }
 
 bool equilibrium_is_met(const struct equilibrium *e)
@@ -111,9 +110,9 @@ void equilibrium_tell(const struct equilibrium *e)
                "warning: time.end came before two whole years, which time.steady_within needs");
     else if (forcing_changes(e))
         notice(context,
-               "warning: not steady at time.end: CO2 was still changing, and an annual mean moved "
+               "warning: not steady at time.end: %s was still changing, and an annual mean moved "
                "by %.3g in a year",
-               e->drift);
+               problem_changes(&e->state->plan->model.problem) ? "the forcing" : "CO2", e->drift);
     else if (!equilibrium_is_met(e))
         notice(context,
                "warning: not yet steady at time.end: an annual mean still moved by %.3g in a year",

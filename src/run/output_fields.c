@@ -12,12 +12,24 @@ static const struct snapshot_field styles[OBSERVABLES] = {
     [OBSERVE_NET_RADIATION] = {"net_radiation", "absorbed sunlight less outgoing radiation",
                                "W m-2"},
     [OBSERVE_BELOW] = {.name = "ice"},
+    [OBSERVE_DEEP] = {"deep", "deep layer"},
+    [OBSERVE_FLUX_X] = {"flux_x", "diffusive flux towards the east"},
+    [OBSERVE_FLUX_Y] = {"flux_y", "diffusive flux towards the north"},
 };
 
 static bool is_extra(const struct settings *settings, int what)
 {
+    if (what == OBSERVE_DEEP)
+        return settings->field[FIELD_DEEP_CAPACITY] != NULL;
     const int bit = text_find(styles[what].name, output_field_names);
     return bit >= 0 && settings->output_fields >> bit & 1;
+}
+
+static bool is_observed(const struct output_fields *output, int what)
+{
+    const struct plan *plan = output->state->plan;
+    return what == OBSERVE_STATE || (what < OBSERVE_DEEP && plan->model.climate) ||
+           is_extra(&plan->settings, what);
 }
 
 static void list_sums(struct output_fields *output, struct restart_variables *variables)
@@ -25,7 +37,9 @@ static void list_sums(struct output_fields *output, struct restart_variables *va
     if (!output->state->plan->settings.average)
         return;
     restart_variables_add(variables, "average", "from", &output->from, NULL);
-    for (int what = 0; what < output->count; what++) {
+    for (int what = 0; what < OBSERVABLES; what++) {
+        if (!is_observed(output, what))
+            continue;
         restart_variables_add(variables, "total", styles[what].name, &output->sum[what].total,
                               NULL);
         if (output->sum[what].cells)
@@ -73,13 +87,11 @@ void output_fields_open(struct output_fields *output, struct state *state,
                         const struct restart_source *start)
 {
     const struct plan *plan = state->plan;
-    *output = (struct output_fields){.state = state,
-                                     .count = plan->model.climate ? OBSERVABLES : 1,
-                                     .from = (double)state->step};
-    for (int what = 0; what < output->count; what++) {
+    *output = (struct output_fields){.state = state, .from = (double)state->step};
+    for (int what = 0; what < OBSERVABLES; what++) {
         if (is_extra(&plan->settings, what))
             output->host[what] = allocate((size_t)box_cells(plan->tile.cells), sizeof(double));
-        if (!plan->settings.average)
+        if (!plan->settings.average || !is_observed(output, what))
             continue;
         output->sum[what] = (struct running_sum){.what = what, .next = state->integrator->sums};
         state->integrator->sums = &output->sum[what];
@@ -93,7 +105,7 @@ void output_fields_open(struct output_fields *output, struct state *state,
 
 void output_fields_close(struct output_fields *output)
 {
-    for (int what = 0; what < output->count; what++) {
+    for (int what = 0; output->state && what < OBSERVABLES; what++) {
         array_release(&output->cells[what], output->state->plan->device);
         free(output->host[what]);
     }
@@ -110,7 +122,7 @@ void output_fields_go_on(struct output_fields *output)
         return;
     output->ended = 0.0;
     output->from = (double)output->state->step;
-    for (int what = 0; what < output->count; what++) {
+    for (int what = 0; what < OBSERVABLES; what++) {
         output->sum[what].total = 0.0;
         if (output->sum[what].cells)
             state_clear(output->state, output->sum[what].cells);
@@ -130,8 +142,7 @@ static double take_field(struct output_fields *output, enum observable what)
     double total = output->sum[what].total;
     const struct array *array =
         steps > 0.0 ? &output->cells[what]
-                    : integrator_observe(state->integrator, what,
-                                         plan_seconds(state->plan, state->step), &total);
+                    : integrator_observe(state->integrator, what, state->step, &total);
     double *host = output->host[what];
     if (host)
         state_get(state, array, host);
@@ -140,6 +151,17 @@ static double take_field(struct output_fields *output, enum observable what)
                       ? NAN
                       : host[k] / fmax(1.0, steps) + 0.0;
     return total / fmax(1.0, steps);
+}
+
+/* Of plain diffusion, a flux has the units of K, which the case does not give. */
+static struct snapshot_field field_of(const struct output_fields *output, enum observable what)
+{
+    const struct model *model = &output->state->plan->model;
+    struct snapshot_field field = styles[what];
+    field.values = output->host[what];
+    if (what >= OBSERVE_DEEP)
+        field.units = what == OBSERVE_DEEP ? model->units : model->climate ? "W m-1" : NULL;
+    return field;
 }
 
 char *output_fields_take(struct output_fields *output, struct snapshot *snapshot)
@@ -153,17 +175,18 @@ char *output_fields_take(struct output_fields *output, struct snapshot *snapshot
         state_copy_mean_to_host(state, &output->cells[OBSERVE_STATE], steps);
     else
         state_copy_to_host(state);
-    if (!plan->model.climate)
-        return text_copy("");
+    if (steps == 0.0 && (plan->model.climate || plan->settings.output_fields))
+        integrator_face_instant(state->integrator, state->step);
 
     double total[OBSERVABLES] = {0.0};
     for (int what = OBSERVE_ALBEDO; what < OBSERVABLES; what++) {
-        total[what] = take_field(output, what);
-        if (output->host[what]) {
-            snapshot->fields[snapshot->field_count] = styles[what];
-            snapshot->fields[snapshot->field_count++].values = output->host[what];
-        }
+        if (is_observed(output, what))
+            total[what] = take_field(output, what);
+        if (output->host[what])
+            snapshot->fields[snapshot->field_count++] = field_of(output, what);
     }
+    if (!plan->model.climate)
+        return text_copy("");
     const double area = state_area(state);
     const double span = snapshot->averaged_seconds;
     const double co2 =

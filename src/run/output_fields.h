@@ -9,8 +9,7 @@
 /* Borrows the state, whose list of sums it joins, and owns the rest. */
 struct output_fields {
     struct state *state;
-    int count;                       /* of the observables that the model has */
-    double *host[OBSERVABLES];       /* for those in output.fields */
+    double *host[OBSERVABLES];       /* for those that are written */
     struct array cells[OBSERVABLES]; /* with output.average, for those that are written */
     struct running_sum sum[OBSERVABLES];
     double from;  /* the step at which the sums began */

@@ -31,11 +31,11 @@ static void restore_array(const struct restart_variable *item, struct state *sta
     free(values);
 }
 
-bool restart_variables_restore(const struct restart_variables *variables,
+bool restart_variables_inherit(const struct restart_variables *variables,
                                const struct restart_source *start)
 {
     const struct restart_variable *end = variables->item + variables->count;
-    bool whole = start->resumed;
+    bool whole = true;
     for (const struct restart_variable *item = variables->item; whole && item < end; item++) {
         char *value = stored(item, start);
         whole = value != NULL;
@@ -50,6 +50,12 @@ bool restart_variables_restore(const struct restart_variables *variables,
         free(value);
     }
     return whole;
+}
+
+bool restart_variables_restore(const struct restart_variables *variables,
+                               const struct restart_source *start)
+{
+    return start->resumed && restart_variables_inherit(variables, start);
 }
 
 char *restart_variables_numbers(const struct restart_variables *variables)

@@ -6,7 +6,7 @@
 #include "output/checkpoint.h"
 #include "run/state.h"
 
-#define MOST_RESTART_VARIABLES 16
+#define MOST_RESTART_VARIABLES 32
 
 /* An item has a number or an array, which is borrowed. Start from {state}. */
 struct restart_variables {
@@ -25,6 +25,10 @@ void restart_variables_add(struct restart_variables *variables, const char *grou
 /* Collective. Takes the items from the checkpoint that the run goes on from. False, and nothing is
  * changed, unless there is one and it has them all. */
 bool restart_variables_restore(const struct restart_variables *variables,
+                               const struct restart_source *start);
+
+/* The same from the checkpoint that the state came from, also if that is a parent's. */
+bool restart_variables_inherit(const struct restart_variables *variables,
                                const struct restart_source *start);
 
 /* For CHECKPOINT_RESTART_NUMBERS. The caller frees it. */

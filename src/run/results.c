@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 void results_open(struct results *results, struct state *state, const struct restart_source *start,
-                  struct snapshot_taker taker)
+                  struct snapshot_taker taker, struct row_taker row_taker)
 {
     struct settings *settings = &state->plan->settings;
     *results = (struct results){.state = state,
@@ -21,10 +21,34 @@ void results_open(struct results *results, struct state *state, const struct res
     results->settings = settings_lines(settings);
     output_fields_open(&results->output, state, start);
     equilibrium_open(&results->equilibrium, state, start);
+    time_series_open(&results->series, state, !taker.take, row_taker);
     if (taker.take)
         return;
     retention_open(&results->retention, settings, start);
     snapshot_writer_open(&results->snapshots, state, &results->failure);
+}
+
+static void save_series(struct results *results, bool urgent)
+{
+    struct error error;
+    if (!time_series_save(&results->series, urgent, &error) && !results_have_failed(results))
+        results->failure = error;
+}
+
+/* The host's copy may still be on its way into a snapshot. */
+void results_add_to_series(struct results *results)
+{
+    struct error error;
+    if (time_series_is_due(&results->series)) {
+        snapshot_writer_wait(&results->snapshots);
+        if (results_have_failed(results))
+            return;
+        if (state_fetch(results->state, &error))
+            time_series_add(&results->series);
+        else
+            results_fail(results, &error);
+    }
+    save_series(results, false);
 }
 
 static void hand_over(struct results *results, struct snapshot *snapshot)
@@ -127,6 +151,7 @@ bool results_settle(struct results *results)
     struct error error;
     if (!results->taker.take)
         snapshot_writer_flush(&results->snapshots);
+    save_series(results, true);
     if (!results_have_failed(results) && !state_fetch(results->state, &error))
         results_fail(results, &error);
     return !results_have_failed(results);
@@ -189,7 +214,7 @@ static void write_summary(const struct results *results, struct timings slowest,
     json_string(&json, "status", stopped_by ? "stopped" : "finished");
     json_string(&json, "stopped_by", stopped_by);
     json_string(&json, "parent", results->start->parent);
-    if (plan->model.climate)
+    if (plan->model.climate || model_follows_date(&plan->model))
         json_number(&json, "first_year", plan_year(plan, 0));
     json_number(&json, "min", statistics->min);
     json_number(&json, "max", statistics->max);
@@ -271,6 +296,7 @@ void results_close(struct results *results)
     free(results->settings);
     retention_close(&results->retention);
     snapshot_writer_close(&results->snapshots);
+    time_series_close(&results->series);
     equilibrium_close(&results->equilibrium);
     output_fields_close(&results->output);
     results->state->integrator->sums = NULL;

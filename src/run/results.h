@@ -5,6 +5,7 @@
 #include "folder/retention.h"
 #include "run/equilibrium.h"
 #include "run/snapshot_writer.h"
+#include "run/time_series.h"
 
 /* Gets each snapshot in place of a folder. `values` is this rank's tile of the main field. */
 struct snapshot_taker {
@@ -22,6 +23,7 @@ struct results {
     struct output_fields output;
     struct equilibrium equilibrium;
     struct snapshot_writer snapshots;
+    struct time_series series;
     struct retention retention;
     struct error failure; /* empty until the run fails, on all ranks; then nothing more is begun */
     int64_t checkpoint_step; /* of the newest; -1 for none */
@@ -34,7 +36,10 @@ struct timings {
 };
 
 void results_open(struct results *results, struct state *state, const struct restart_source *start,
-                  struct snapshot_taker taker);
+                  struct snapshot_taker taker, struct row_taker row_taker);
+
+/* The state's row, if one is due. */
+void results_add_to_series(struct results *results);
 
 /* These leave a file alone that the run already has for this step. A snapshot is only begun here,
  * and `snapshots` sees it through; a checkpoint waits for it, and is whole on return. */

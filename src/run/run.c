@@ -66,6 +66,7 @@ static void write_what_is_due(struct loop *loop)
     const double began = clock_seconds();
 
     snapshot_writer_progress(&loop->results.snapshots);
+    results_add_to_series(&loop->results);
     const bool scheduled = step == 0 || schedule_is_due(snapshots, plan->dt, step);
     const bool wanted = snapshots.kind != SPAN_NEVER && (scheduled || last);
     if (start->resumed && step == start->step)
@@ -153,7 +154,8 @@ static void take_stride(struct loop *loop)
     const struct plan *plan = &loop->plan;
     const int64_t step = loop->state.step;
     const int64_t stop =
-        min64(min64(plan->steps, equilibrium_next(&loop->results.equilibrium)),
+        min64(min64(min64(plan->steps, schedule_next(plan->settings.series_every, plan->dt, step)),
+                    equilibrium_next(&loop->results.equilibrium)),
               min64(schedule_next(plan->settings.output_every, plan->dt, step),
                     schedule_next(plan->settings.checkpoint_every, plan->dt, step)));
     const int64_t first = integrator_sweeps_left(loop->state.integrator);
@@ -212,11 +214,16 @@ static enum exit_code time_loop(struct loop *loop, double began, struct error *e
     loop->stride = 1.0;
     loop->last_checkpoint = clock_seconds();
     announce(&loop->plan, &loop->start);
-    results_open(results, &loop->state, &loop->start, loop->request->observer.taker);
+    results_open(results, &loop->state, &loop->start, loop->request->observer.taker,
+                 loop->request->observer.row_taker);
     loop->timings.setup = clock_seconds() - began;
 
     write_what_is_due(loop);
     while (loop->state.step < loop->plan.steps && !loop->stop && !results_have_failed(results)) {
+        if (!state_begin_step(&loop->state, error)) {
+            results_fail(results, error);
+            break;
+        }
         work_on_long_step(loop);
         if (loop->stop)
             break;
@@ -258,15 +265,16 @@ static bool set_up(struct loop *loop, struct error *error)
             error, "--restart keeps the results and --overwrite replaces them; give only one");
     if (!plan_read_case(plan, &loop->request->of_case, error) ||
         !snapshot_writer_check_environment(plan->context, error) ||
-        (has_folder(loop) && !claim_inspect(start, &plan->settings, error)) ||
-        !plan_make(plan, 0, error))
+        (has_folder(loop) && !claim_inspect(start, &plan->settings, error)))
+        return false;
+    plan->date_is_open = start->request.restart || start->request.branch_from;
+    if (!plan_make(plan, 0, error))
         return false;
     state_create(&loop->state, plan);
     return restart_source_load(start, plan, loop->state.host, error) &&
            plan_time(plan, start->dt, date_model_seconds(start->date, plan->settings.start_year),
                      error) &&
-           ends_later(plan, start, error) &&
-           state_start(&loop->state, start->state_path, start->step, error) &&
+           ends_later(plan, start, error) && state_start(&loop->state, start, error) &&
            (!has_folder(loop) || claim_folder(start, plan, error));
 }
 

@@ -18,6 +18,7 @@ struct run_observer {
     enum stop_cause (*wants_stop)(void *user);
     void *user;
     struct snapshot_taker taker; /* if it has one, the run has no folder, and writes nothing */
+    struct row_taker row_taker;
 };
 
 struct run_request {

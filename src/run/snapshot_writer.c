@@ -2,6 +2,7 @@
 
 #include "core/collectives.h"
 #include "folder/folder.h"
+#include "folder/retention.h"
 #include "output/snapshot_check.h"
 #include "system/files.h"
 #include "system/system.h"
@@ -122,6 +123,8 @@ static void next_stage(struct snapshot_writer *w)
         return;
     }
     if (w->stage == SNAPSHOT_PUBLISHING) {
+        if (context->rank == 0)
+            retention_prune_snapshots(&w->state->plan->settings, w->step);
         w->stage = SNAPSHOT_IDLE;
         return;
     }

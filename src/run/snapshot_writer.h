@@ -9,7 +9,7 @@
 #include "folder/diagnostics.h"
 #include "output/snapshot_fill.h"
 #include "run/output_fields.h"
-#include "run/worker.h"
+#include "system/worker.h"
 
 enum snapshot_stage { SNAPSHOT_IDLE, SNAPSHOT_FILLING, SNAPSHOT_PUBLISHING };
 

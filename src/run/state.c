@@ -5,6 +5,7 @@
 #include "core/collectives.h"
 #include "integrator/tune.h"
 #include "output/checkpoint.h"
+#include "run/history.h"
 #include "system/system.h"
 
 #include <inttypes.h>
@@ -62,37 +63,62 @@ static bool has_one_steady_state(const struct state *state, struct error *error)
     const struct singular_cells singular = integrator_statistics(state->integrator).singular;
     if (singular.count == 0)
         return true;
-    error_write(error,
-                "there is no unique steady state: %" PRId64 " cell%s, such as at %s, reach neither "
-                "a fixed boundary nor any %s; add one of these, mask those cells, or step in time",
-                singular.count, singular.count == 1 ? "" : "s",
-                grid_place_of(plan->model.grid, singular.first).chars,
-                plan->model.climate ? "radiation.b" : "damping");
+    error_write(
+        error,
+        "there is no unique steady state: %" PRId64 " cell%s, such as at %s, reach neither "
+        "a fixed boundary nor any %s; add one of these, mask those cells, or step in time%s",
+        singular.count, singular.count == 1 ? "" : "s",
+        grid_place_of(plan->model.grid, singular.first).chars,
+        plan->model.climate ? "radiation.b" : "damping",
+        problem_follows_state(&plan->model.problem)
+            ? ". What follows u counts as it is at model.initial, so another may do"
+            : "");
     return settings_blame(&plan->settings, "time.scheme", error);
 }
 
-bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error)
+/* Past step 0, a flaw is left to the advance that meets it again, as it is where no step follows.
+ */
+static bool begin_first_step(struct state *state, struct error *error)
 {
+    const struct plan *plan = state->plan;
+    return state_begin_step(state, error) || state->step > 0 ||
+           (plan->steps == 0 && !plan->request.open_ended);
+}
+
+bool state_begin_step(struct state *state, struct error *error)
+{
+    if (!integrator_begin_step(state->integrator, state->step, error))
+        return false;
+    if (state->plan->sweeps && problem_changes(&state->plan->model.problem))
+        state->plan->sweeps = integrator_sweeps_left(state->integrator);
+    return true;
+}
+
+bool state_start(struct state *state, const struct restart_source *start, struct error *error)
+{
+    const char *loaded_from = start ? start->state_path : NULL;
     struct plan *plan = state->plan;
     const struct scheme *scheme = plan->settings.scheme;
     struct integrator_setup setup = plan_integrator(plan);
     const bool tunes = setup.how.mode == &halo_auto;
     if (tunes)
         setup.how.mode = halo_default_mode(plan->device_kind);
-    state->step = step;
+    state->step = start ? start->step : 0;
     state->integrator = integrator_create(&setup, plan->device);
     if (!integrator_assemble(state->integrator, loaded_from ? NULL : state->host, error) ||
-        (scheme->is_steady && !has_one_steady_state(state, error)) ||
         (loaded_from && !adopt_loaded(state, loaded_from, error)))
+        return false;
+    state_upload(state, state->host);
+    if (!history_start(state, start, error) || !begin_first_step(state, error) ||
+        (scheme->is_steady && !has_one_steady_state(state, error)))
         return false;
     if (tunes) {
         const struct halo_site site = resources_site(plan);
-        state_upload(state, state->host); /* real values, since zeros run faster */
         plan_adopt(plan, tune(state->integrator, &site, plan->stepping, plan->auto_depths));
         plan->tuned = true;
         integrator_change(state->integrator, plan->stepping);
+        state_upload(state, state->host);
     }
-    state_upload(state, state->host);
     return true;
 }
 

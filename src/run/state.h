@@ -2,7 +2,7 @@
 #ifndef HALOCLINE_RUN_STATE_H
 #define HALOCLINE_RUN_STATE_H
 
-#include "case/plan.h"
+#include "folder/restart_source.h"
 #include "output/reductions.h"
 
 /* Borrows the plan, and owns the rest. */
@@ -25,14 +25,17 @@ void state_create(struct state *state, struct plan *plan);
 
 /* The rest is collective. */
 
-/* Builds the operator on the device, and starts from model.initial; or, if `loaded_from` names a
- * checkpoint, from what was read from it into `host`. Settles parallel.halo = auto. */
-bool state_start(struct state *state, const char *loaded_from, int64_t step, struct error *error);
+/* Builds the operator on the device, and starts from model.initial; or, if `start` is given and has
+ * a checkpoint, from what was read from it into `host`. Settles parallel.halo = auto. */
+bool state_start(struct state *state, const struct restart_source *start, struct error *error);
+
+/* As integrator_begin_step, before any of the step is taken. The plan gets its sweeps. */
+bool state_begin_step(struct state *state, struct error *error);
 
 /* Replaces the state on the device. `tile` has 0 where a cell is left out. */
 void state_upload(struct state *state, const double *tile);
 
-/* False if a solve does not converge. */
+/* False if a solve does not converge, or a field that changes is no longer valid. */
 bool state_advance(struct state *state, int64_t steps, struct error *error);
 
 /* Of the cells in use. */

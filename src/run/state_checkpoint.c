@@ -1,6 +1,7 @@
 #include "run/state_checkpoint.h"
 
 #include "case/identity.h"
+#include "run/history.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@ bool state_checkpoint(struct restart_variables variables, const struct restart_s
     double epoch = (double)start->date.epoch;
     if (start->date.epoch != plan->settings.start_year)
         restart_variables_add(&variables, "date", "epoch", &epoch, NULL);
+    history_list_variables(&variables);
     char *numbers = restart_variables_numbers(&variables);
     struct label fields = checksum_text(plan->validation.checksum);
     const struct checkpoint_header header = {

@@ -1,16 +1,15 @@
 #include "settings/climate_readers.h"
 
-#include "parse/lines.h"
 #include "parse/values.h"
 #include "settings/data_setting.h"
 #include "settings/key_readers.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-const char *const output_field_names[] = {"albedo", "insolation", "net_radiation", NULL};
+const char *const output_field_names[] = {"albedo", "insolation", "net_radiation",
+                                          "flux_x", "flux_y",     NULL};
 
 /* The text without a comment and the unit. The caller frees it. */
 static char *without_ppm(const char *text)
@@ -45,39 +44,14 @@ static bool is_meant_as_number(const char *text)
     return meant;
 }
 
-/* Only digits and commas after the last colon are columns: a path may hold a colon too. */
-static bool cut_columns(char *text, int64_t columns[2], struct error *error)
-{
-    char *colon = strrchr(text, ':');
-    if (!colon || strspn(colon + 1, "0123456789,- \t") != strlen(colon + 1))
-        return true;
-    *colon = '\0';
-    char *comma = strchr(colon + 1, ',');
-    if (!comma || strchr(comma + 1, ','))
-        return error_set(error, "expected two columns, the year's and the ppm's, as in FILE:3,4");
-    *comma = '\0';
-    if (!value_count(text_trim(colon + 1), 1, LONGEST_LINE, &columns[0], error) ||
-        !value_count(text_trim(comma + 1), 1, LONGEST_LINE, &columns[1], error))
-        return error_prefix(error, "column: ");
-    return columns[0] != columns[1] || error_set(error, "the two columns must differ");
-}
-
 static bool read_table_name(struct reading *reading, char *text)
 {
     struct co2_setting *co2 = reading->target;
-    if (strstr(text, "://"))
-        return error_set(reading->error,
-                         "the path must be a local file, not a URL; download it first");
-    if (!cut_columns(text, co2->columns, reading->error))
+    co2->path = table_name_read(text, "ppm", reading->beside, co2->columns, reading->error);
+    if (!co2->path)
         return false;
-    const char *path = text_unquote(text_trim(text));
-    if (*path == '\0')
-        return error_set(reading->error, "no file is named; expected ppm, FILE or FILE:3,4");
-    co2->path = path_beside(path, reading->beside);
     reading->identity = text_copy("table");
-    reading->listed = co2->columns[0] ? text_format("%s:%" PRId64 ",%" PRId64, co2->path,
-                                                    co2->columns[0], co2->columns[1])
-                                      : text_copy(co2->path);
+    reading->listed = table_name_text(co2->path, co2->columns);
     return true;
 }
 

@@ -89,6 +89,11 @@ bool read_count_or_auto(struct reading *reading)
     return reading_is_word(reading, "auto") || read_count(reading);
 }
 
+bool read_count_or_all(struct reading *reading)
+{
+    return reading_is_word(reading, "all") || read_count(reading);
+}
+
 bool read_shape(struct reading *reading)
 {
     int64_t *shape = reading->target;
@@ -188,6 +193,18 @@ bool read_interval(struct reading *reading)
 bool read_wall_interval(struct reading *reading)
 {
     return read_repeat(reading, true);
+}
+
+bool read_update_span(struct reading *reading)
+{
+    struct span *span = reading->target;
+    if (!value_span(reading->text, false, span, reading->error))
+        return false;
+    reading->identity = span->kind == SPAN_STEPS
+                            ? text_format("%" PRId64 " steps", span->steps)
+                            : text_format("%s s", number_text(span->seconds).chars);
+    return span->steps > 0 || span->seconds > 0.0 ||
+           error_set(reading->error, "must be more than 0");
 }
 
 static bool read_edges(struct reading *reading, enum axis axis, const char *advice)

@@ -19,9 +19,10 @@ bool read_scheme(struct reading *reading); /* the whole settings */
 bool read_switch(struct reading *reading);   /* bool */
 bool read_geometry(struct reading *reading); /* enum geometry */
 
-/* int64_t, and int64_t[AXES]; auto is 0 */
+/* int64_t, and int64_t[AXES]; auto and all are 0 */
 bool read_count(struct reading *reading);
 bool read_count_or_auto(struct reading *reading);
+bool read_count_or_all(struct reading *reading);
 bool read_shape(struct reading *reading);
 bool read_shape_or_auto(struct reading *reading);
 
@@ -34,6 +35,7 @@ bool read_wall_limit(struct reading *reading); /* but here none is INFINITY */
 
 /* struct span */
 bool read_end(struct reading *reading);
+bool read_update_span(struct reading *reading);
 bool read_interval(struct reading *reading);
 bool read_wall_interval(struct reading *reading);
 

@@ -35,6 +35,10 @@ const struct key keys[] = {
      .flags = KEY_REQUIRED | KEY_AS_TYPED},
     {"model.diffusivity", "1", read_field, AT(field[FIELD_DIFFUSIVITY]), .flags = KEY_AS_TYPED,
      .climate_fallback = "0.555"},
+    {"model.diffusivity_x", NULL, read_field, AT(field[FIELD_DIFFUSIVITY_X]),
+     .flags = KEY_AS_TYPED},
+    {"model.diffusivity_y", NULL, read_field, AT(field[FIELD_DIFFUSIVITY_Y]),
+     .flags = KEY_AS_TYPED},
     {"model.capacity", "1", read_field, AT(field[FIELD_CAPACITY]), .flags = KEY_AS_TYPED},
     {"model.source", "0", read_field, AT(field[FIELD_SOURCE]), .flags = KEY_AS_TYPED},
     {"model.damping", "0", read_field, AT(field[FIELD_DAMPING]),
@@ -45,9 +49,15 @@ const struct key keys[] = {
     {"model.variable", "temperature", read_variable, AT(variable)},
     {"model.units", NULL, read_text, AT(units), .climate_fallback = "degC"},
 
+    {"deep.capacity", NULL, read_field, AT(field[FIELD_DEEP_CAPACITY]), .flags = KEY_AS_TYPED},
+    {"deep.exchange", NULL, read_field, AT(field[FIELD_DEEP_EXCHANGE]), .flags = KEY_AS_TYPED},
+    {"deep.initial", NULL, read_field, AT(field[FIELD_DEEP_INITIAL]), .flags = KEY_AS_TYPED},
+
     {"time.scheme", "explicit", read_scheme, WHOLE, .climate_fallback = "implicit"},
     {"time.end", NULL, read_end, AT(end), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
     {"time.step", "auto", read_step, AT(step), .flags = KEY_AS_TYPED},
+    {"time.update_every", "1 steps", read_update_span, AT(update_every),
+     .flags = KEY_AS_TYPED | KEY_IMPLIED},
     {"time.wall_limit", NULL, read_wall_limit, AT(wall_limit),
      .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
     {"time.start_year", "2000", read_count, AT(start_year), .least = 1, .most = 9999},
@@ -99,6 +109,10 @@ const struct key keys[] = {
     {"output.average", "off", read_switch, AT(average), ONE_OF("off", "on"),
      .flags = KEY_MAY_CHANGE},
     {"output.fields", "none", read_output_fields, AT(output_fields), .flags = KEY_MAY_CHANGE},
+    {"output.keep", "all", read_count_or_all, AT(keep_snapshots), .least = 1, .most = INT32_MAX,
+     .flags = KEY_MAY_CHANGE},
+
+    {"series.every", NULL, read_interval, AT(series_every), .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
 
     {"checkpoint.every", "30 min wall", read_wall_interval, AT(checkpoint_every),
      .flags = KEY_MAY_CHANGE | KEY_AS_TYPED},
@@ -142,13 +156,14 @@ static bool suggest(const char *word, const char *const *known, struct error *er
 bool key_check_section(const char *section, struct error *error)
 {
     struct label names[COUNT_OF(keys)];
-    const char *known[COUNT_OF(keys) + 2] = {"data"};
+    const char *known[COUNT_OF(keys) + 3] = {"data"};
     int count = 1;
     for (int k = 0; k < key_count; k++) {
         names[k] = section_of(&keys[k]);
         if (strcmp(names[k].chars, known[count - 1]) != 0)
             known[count++] = names[k].chars;
     }
+    known[count] = "points";
     if (text_find(section, known) >= 0)
         return true;
     error_write(error, "unknown section [%.80s]", section);

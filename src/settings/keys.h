@@ -45,7 +45,7 @@ struct key {
 };
 
 /* Section by section, and model.kind and time.scheme before the keys that depend on them. The keys
- * of [data] are the user's own, and are not here. */
+ * of [data] and [points] are the user's own, and are not here. */
 extern const struct key keys[];
 extern const int key_count;
 

@@ -61,11 +61,43 @@ static bool add_data(struct setting_values *values, const char *name, char *valu
     return true;
 }
 
+static bool add_point(struct setting_values *values, const char *name, char *value, int line,
+                      struct error *error)
+{
+    static const char *const columns[] = {"step", "time", "year", "mean", "total", NULL};
+    if (*name == '\0' || value_scan_name(name) != strlen(name))
+        return error_set(
+            error, "'%.80s' in [points] is not a plain name: a letter, then letters, digits and _",
+            name);
+    if (text_find(name, columns) >= 0)
+        return error_set(error, "points.%s: the series has a column of that name already", name);
+    int k = 0;
+    while (k < values->point_count && strcmp(values->of_points[k].name, name) != 0)
+        k++;
+    if (k < values->point_count && line != ON_COMMAND_LINE)
+        return error_set(error, "points.%.80s is given twice, first on line %d", name,
+                         values->of_points[k].line);
+    char *text = clean_text(value, false, line, error);
+    if (!text)
+        return error_prefix(error, "points.%.80s: ", name);
+    if (k == values->point_count) {
+        values->of_points =
+            reallocate(values->of_points, (size_t)++values->point_count, sizeof *values->of_points);
+        values->of_points[k] = (struct data_value){.name = text_copy(name)};
+    }
+    free(values->of_points[k].text);
+    values->of_points[k].text = text;
+    values->of_points[k].line = line;
+    return true;
+}
+
 static bool add_value(struct setting_values *values, const char *section, const char *name,
                       char *value, int line, struct error *error)
 {
     if (strcmp(section, "data") == 0)
         return add_data(values, name, value, line, error);
+    if (strcmp(section, "points") == 0)
+        return add_point(values, name, value, line, error);
     int index = 0;
     if (!key_look_up(section, name, &index, error))
         return false;
@@ -184,6 +216,11 @@ void setting_values_free(struct setting_values *values)
         free(values->of_data[k].name);
         free(values->of_data[k].text);
     }
+    for (int k = 0; k < values->point_count; k++) {
+        free(values->of_points[k].name);
+        free(values->of_points[k].text);
+    }
+    free(values->of_points);
     free(values->of_key);
     free(values->of_data);
 }

@@ -24,6 +24,8 @@ struct setting_values {
     struct setting_value *of_key; /* in the order of the table */
     struct data_value *of_data;   /* sorted by name */
     int data_count, data_capacity;
+    struct data_value *of_points; /* in the order in which they were first given */
+    int point_count;
 };
 
 /* Collective. Gathers the texts from the file and the overrides, without reading their values.
@@ -50,6 +52,10 @@ bool settings_require(const struct settings *settings, const char *key, const ch
 /* Writes a message, puts where the key was set before it, and is false. */
 #define settings_refuse(settings, key, error, ...)                                                 \
     (error_write(error, __VA_ARGS__), settings_blame(settings, key, error))
+
+/* The first reads [points], and the second finds their cells once the grid is known. */
+bool settings_read_points(struct settings *settings, struct error *error);
+bool settings_locate_points(struct settings *settings, struct error *error);
 
 /* When all keys are read: refuses those that do not go with the kind of model, the scheme or each
  * other, and drops from the listing those that have no effect. */

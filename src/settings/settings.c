@@ -161,8 +161,8 @@ bool settings_load(const struct context *context, struct settings *settings,
     settings->values = allocate(1, sizeof *settings->values);
     bool ok = setting_values_gather(context, settings->values, request, error) &&
               read_data(settings, error) && read_keys(settings, request, error) &&
-              find_like(settings, error) && check_required(settings, error) &&
-              settings_fit_model(settings, error) &&
+              settings_read_points(settings, error) && find_like(settings, error) &&
+              check_required(settings, error) && settings_fit_model(settings, error) &&
               (request->open_ended || settings->scheme->is_steady ||
                settings_require(settings, "time.end", "", error));
     return error_agree(context, ok, error);
@@ -180,6 +180,7 @@ void settings_free(struct settings *settings)
         setting_values_free(settings->values);
     free(settings->values);
     free(settings->data);
+    free(settings->points);
     free(settings->case_path);
     free(settings->variable);
     free(settings->units);

@@ -15,8 +15,16 @@ struct boundary {
 
 enum model_kind { MODEL_DIFFUSION, MODEL_ENERGY_BALANCE };
 
-enum output_field { OUTPUT_ALBEDO = 1, OUTPUT_INSOLATION = 2, OUTPUT_NET_RADIATION = 4 };
+/* Sets of the bits of output.fields. */
+enum output_field { OUTPUT_RADIATION = 1 | 2 | 4, OUTPUT_FLUXES = 8 | 16 };
 extern const char *const output_field_names[]; /* entry k is that of bit 1 << k; then NULL */
+
+/* A place whose cell is a column of the series. */
+struct point {
+    const char *name;
+    double place[AXES];
+    int64_t cell[AXES]; /* valid after settings_complete_grid */
+};
 
 /* Owns all its strings. */
 struct settings {
@@ -32,7 +40,7 @@ struct settings {
 
     int kind; /* enum model_kind */
     const struct scheme *scheme;
-    char *field[FIELDS]; /* NULL from the first that the model lacks; radiation.b is the damping */
+    char *field[FIELDS]; /* NULL for those that the model lacks; radiation.b is the damping */
     int face_mean;       /* enum face_mean */
     char *variable;
     char *units; /* NULL if not given and without a default */
@@ -43,6 +51,7 @@ struct settings {
 
     struct span end; /* SPAN_STEPS or SPAN_TIME; may be 0, and is 0 steps if steady */
     double step;     /* seconds; 0 for auto, and if steady */
+    struct span update_every;
     int64_t start_year;
     double wall_limit; /* seconds; 0 if not given, INFINITY for none */
     double tolerance;
@@ -59,7 +68,11 @@ struct settings {
     unsigned output_fields; /* bits of enum output_field */
     char *directory;
     struct span output_every, checkpoint_every;
-    int64_t keep;
+    struct span series_every; /* SPAN_DEFAULT or SPAN_NEVER for none */
+    int point_count;
+    struct point *points;   /* in the order in which they were given */
+    int64_t keep;           /* checkpoints */
+    int64_t keep_snapshots; /* 0 for all */
 
     struct setting_values *values; /* each key's text and origin; private */
 };
@@ -86,6 +99,11 @@ bool settings_check_override(const char *case_path, const char *override, struct
 bool settings_complete_grid(struct settings *settings, const struct grid *like,
                             const int64_t layout[AXES], struct error *error);
 
+static inline bool settings_have_series(const struct settings *settings)
+{
+    return settings->series_every.kind == SPAN_STEPS || settings->series_every.kind == SPAN_TIME;
+}
+
 /* Whether the case file or the command line sets "section.key", which must be in the table. */
 bool settings_given(const struct settings *settings, const char *key);
 
@@ -95,6 +113,7 @@ bool settings_data_is_override(const struct settings *settings, int index);
 /* Puts where a key was set before the message, and is false: "ocean.ini:12: model.diffusivity: ".
  * `key` is "section.key", also for data. */
 bool settings_blame(const struct settings *settings, const char *key, struct error *error);
+bool settings_blame_point(const struct settings *settings, int index, struct error *error);
 
 /* Records what an `auto` or default value came to, such as "parallel.device" = "cpu", for
  * settings_list's `value`. */

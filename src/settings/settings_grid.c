@@ -213,5 +213,6 @@ bool settings_complete_grid(struct settings *settings, const struct grid *like,
     for (enum side side = WEST; side < SIDES; side++)
         if (!complete_side(settings, side, error))
             return false;
-    return pair_sides(settings, AXIS_X, error) && pair_sides(settings, AXIS_Y, error);
+    return pair_sides(settings, AXIS_X, error) && pair_sides(settings, AXIS_Y, error) &&
+           settings_locate_points(settings, error);
 }

@@ -30,6 +30,13 @@ static char *on_one_line(char *text)
 
 static struct setting_entry data_entry(const struct data_selection *data)
 {
+    if (data->timing == DATA_TABLE) {
+        char *name = table_name_text(data->path, data->columns);
+        char *value = on_one_line(text_format("table %s", name));
+        free(name);
+        return (struct setting_entry){text_format("data.%s", data->name), value,
+                                      text_copy("table")};
+    }
     char *selection = on_one_line(data_setting_selection(data));
     return (struct setting_entry){text_format("data.%s", data->name),
                                   on_one_line(text_format("%s:%s", data->path, selection)),
@@ -47,14 +54,21 @@ static struct setting_entry key_entry(const struct key *key, const struct settin
 
 struct setting_entry *settings_list(const struct settings *settings)
 {
-    struct setting_entry *entries =
-        allocate((size_t)settings->data_count + (size_t)key_count + 1, sizeof *entries);
+    struct setting_entry *entries = allocate(
+        (size_t)settings->data_count + (size_t)settings->point_count + (size_t)key_count + 1,
+        sizeof *entries);
     int count = 0;
     for (int k = 0; k < settings->data_count; k++)
         entries[count++] = data_entry(&settings->data[k]);
     for (int k = 0; k < key_count; k++)
         if (settings->values->of_key[k].listed)
             entries[count++] = key_entry(&keys[k], &settings->values->of_key[k]);
+    for (const struct point *point = settings->points;
+         point < settings->points + settings->point_count; point++)
+        entries[count++] = (struct setting_entry){
+            .key = text_format("points.%s", point->name),
+            .value = text_format("%s %s", number_text(point->place[AXIS_X]).chars,
+                                 number_text(point->place[AXIS_Y]).chars)};
     return entries;
 }
 

@@ -2,6 +2,7 @@
 #include "settings/setting_values.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #define ONLY_CLIMATE "applies only to model.kind = energy-balance"
 
@@ -20,10 +21,12 @@ static bool fit_diffusion(struct settings *settings, struct error *error)
             return settings_refuse(settings, keys[k].name, error, ONLY_CLIMATE);
     if (settings->steady_within > 0.0)
         return settings_refuse(settings, "time.steady_within", error, ONLY_CLIMATE);
-    if (settings->output_fields)
-        return settings_refuse(settings, "output.fields", error, ONLY_CLIMATE);
+    if (settings->output_fields & OUTPUT_RADIATION)
+        return settings_refuse(settings, "output.fields", error,
+                               "a field other than flux_x and flux_y " ONLY_CLIMATE);
     unlist(settings, "time.steady_within");
-    unlist(settings, "output.fields");
+    if (!settings->output_fields)
+        unlist(settings, "output.fields");
     return true;
 }
 
@@ -61,9 +64,6 @@ static bool fit_energy_balance(struct settings *settings, struct error *error)
     if (text_find(settings->units, kelvin) >= 0)
         return settings_refuse(settings, "model.units", error,
                                "the energy balance is in degrees Celsius, not in kelvin");
-    if (text_find(settings->variable, output_field_names) >= 0)
-        return settings_refuse(settings, "model.variable", error,
-                               "output.fields uses the name '%s'", settings->variable);
     if (!settings_given(settings, "radiation.co2")) {
         settings->climate.co2.ppm = settings->climate.co2_reference;
         settings_resolve(settings, "radiation.co2", number_text(settings->climate.co2.ppm).chars);
@@ -115,10 +115,40 @@ static bool fit_steps(struct settings *settings, struct error *error)
     return true;
 }
 
+static bool fit_deep_layer(const struct settings *settings, struct error *error)
+{
+    const char *why = " for a deep layer";
+    if (!settings_given(settings, "deep.capacity") && !settings_given(settings, "deep.exchange") &&
+        !settings_given(settings, "deep.initial"))
+        return true;
+    if (strcasecmp(settings->variable, "deep") == 0)
+        return settings_refuse(settings, "model.variable", error,
+                               "the deep layer has the name '%s'", settings->variable);
+    return settings_require(settings, "deep.capacity", why, error) &&
+           settings_require(settings, "deep.exchange", why, error);
+}
+
+static bool fit_output(struct settings *settings, struct error *error)
+{
+    const int named = text_find(settings->variable, output_field_names);
+    const unsigned taken =
+        settings->output_fields | (settings->kind == MODEL_ENERGY_BALANCE ? OUTPUT_RADIATION : 0);
+    if (named >= 0 && taken >> named & 1)
+        return settings_refuse(settings, "model.variable", error,
+                               "output.fields uses the name '%s'", settings->variable);
+    if (!settings_given(settings, "time.update_every"))
+        unlist(settings, "time.update_every");
+    if (!settings_given(settings, "output.keep"))
+        unlist(settings, "output.keep");
+    return settings->point_count == 0 ||
+           settings_require(settings, "series.every", " for [points], such as 1 d", error);
+}
+
 bool settings_fit_model(struct settings *settings, struct error *error)
 {
     if (!(settings->kind == MODEL_DIFFUSION ? fit_diffusion(settings, error)
                                             : fit_energy_balance(settings, error)))
         return false;
-    return settings->scheme->is_steady ? fit_steady(settings, error) : fit_steps(settings, error);
+    return fit_deep_layer(settings, error) && fit_output(settings, error) &&
+           (settings->scheme->is_steady ? fit_steady(settings, error) : fit_steps(settings, error));
 }

@@ -16,7 +16,7 @@ static bool evaluate(const char *text, const struct grid *grid, double values[CE
     static const double centres[] = {1.0, 3.0};
     const struct formula_window window = {2, 2, indices, indices, centres, centres, data};
     struct error error = {0};
-    struct formula *formula = formula_compile(text, grid, names, &error);
+    struct formula *formula = formula_compile(text, grid, names, NULL, &error);
     const bool ok = formula && formula_evaluate(formula, &window, values, NULL, &error);
     formula_free(formula);
     return accepted(ok, &error);

@@ -207,6 +207,13 @@ class Run:
         with (self.folder / "diagnostics.csv").open(newline="") as file:
             return [{key: float(text) for key, text in row.items()} for row in csv.DictReader(file)]
 
+    @property
+    def series(self) -> Any:
+        return np.atleast_1d(np.genfromtxt(self.folder / "series.csv", delimiter=",", names=True))
+
+    def field(self, name: str) -> Array:
+        return read_state(self.folder / "final.nc", name)
+
     def snapshot(self, step: int) -> Path:
         return self.folder / f"snapshot-{step:012d}.nc"
 

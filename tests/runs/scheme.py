@@ -21,7 +21,7 @@ SIDES = {
     "south": (np.s_[:1, :], 1, 0),
     "north": (np.s_[-1:, :], -1, 0),
 }
-FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "pi": np.pi}
+FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "tanh": np.tanh, "pi": np.pi}
 
 
 def _edges(extent: object, cells: object) -> Array:
@@ -32,7 +32,8 @@ def _edges(extent: object, cells: object) -> Array:
 class Mesh:
     """Places, areas and faces. Arrays broadcast to (ny, nx)."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, variables=None) -> None:
+        self.variables = variables or {}
         self.sphere = case.get("grid.geometry") == "sphere"
         self.names = ("lon", "lat") if self.sphere else ("x", "y")
         extents = ("0 360", "-90 90") if self.sphere else ("0 1", "0 1")
@@ -63,20 +64,23 @@ class Mesh:
         edges = self.y_edges[:-1] if side == "south" else self.y_edges[1:]
         return self.dx * self._shrink(edges[:, None]) * ones, self.dy * ones
 
-    def evaluate(self, formula: object, side: str = "") -> Array:
+    def evaluate(self, formula: object, side: str = "", **variables) -> Array:
         """At the cells' centres, or on the outer faces of one side."""
         x = {"west": self.x_edges[None, :1], "east": self.x_edges[None, -1:]}.get(side, self.x)
         y = {"south": self.y_edges[:1, None], "north": self.y_edges[-1:, None]}.get(side, self.y)
-        names = {**FUNCTIONS, self.names[0]: x, self.names[1]: y}
+        names = {**FUNCTIONS, self.names[0]: x, self.names[1]: y, **self.variables, **variables}
         return eval(str(formula).replace("^", "**"), names) * np.ones((y.size, x.size))
 
 
 class Scheme:
-    def __init__(self, case: Case) -> None:
-        self.mesh = mesh = Mesh(case)
+    def __init__(self, case: Case, variables=None) -> None:
+        self.mesh = mesh = Mesh(case, variables)
         self.used = mesh.evaluate(case.get("model.mask", 1)) >= 0.5
         self.initial = mesh.evaluate(case["model.initial"])
-        self.diffusivity = mesh.evaluate(case.get("model.diffusivity", 1))
+        self.diffusivity = {
+            axis: mesh.evaluate(case.get(f"model.diffusivity_{name}", case.get("model.diffusivity", 1)))
+            for axis, name in enumerate("yx")
+        }
         self.face_mean = case.get("model.face_mean", "harmonic")
         self.storage = mesh.area * mesh.evaluate(case.get("model.capacity", 1))
 
@@ -91,7 +95,7 @@ class Scheme:
 
     def _between_cells(self, side: str) -> Array:
         _, shift, axis = SIDES[side]
-        own, other = self.diffusivity, np.roll(self.diffusivity, shift, axis)
+        own, other = self.diffusivity[axis], np.roll(self.diffusivity[axis], shift, axis)
         is_open = self.used & np.roll(self.used, shift, axis) & (own + other > 0)
         if self.face_mean == "arithmetic":
             mean = is_open * (own + other) / 2
@@ -107,12 +111,16 @@ class Scheme:
         beside = SIDES[side][0]
         length, distance = self.mesh.face(side)
         self.conductance[side][beside] = 0.0
+        if kind == "insulated":
+            return
+        per_length = (self.diffusivity[SIDES[side][2]] / (distance / 2))[beside]
+        value = self._wall_value(formula, side, kind, per_length)
         if kind == "fixed":
-            conductance = (self.diffusivity * length / (distance / 2))[beside]
-            self.loss[beside] += conductance
-            self.inflow[beside] += conductance * self.mesh.evaluate(formula, side)
-        elif kind == "flux":
-            self.inflow[beside] += length[beside] * self.mesh.evaluate(formula, side)
+            self.loss[beside] += per_length * length[beside]
+        self.inflow[beside] += length[beside] * (per_length if kind == "fixed" else 1) * value
+
+    def _wall_value(self, formula, side, kind, per_length) -> Array:
+        return self.mesh.evaluate(formula, side)
 
     @property
     def stability_limit(self) -> float:

@@ -33,7 +33,7 @@ def test_a_cell_without_diffusivity_takes_half_its_neighbours(halocline, barrier
     run, scheme = halocline.run(case), Scheme(case)
     expected = scheme.state_after(10, run.summary["dt"])
     np.testing.assert_allclose(run.final, expected, rtol=0, atol=1e-12)
-    assert np.abs(run.final - scheme.initial)[scheme.diffusivity == 0].max() > 0.01
+    assert np.abs(run.final - scheme.initial)[scheme.diffusivity[0] == 0].max() > 0.01
 
 
 def test_a_steady_state_matches_sparse_lu(halocline):

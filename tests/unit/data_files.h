@@ -118,7 +118,10 @@ static inline double *read_all(struct data_selection selection, const struct gri
     for (int64_t k = 0; k < max64(nx, ny); k++)
         index[k] = k;
     double *values = allocate((size_t)(nx * ny), sizeof *values);
-    if (!dataset_remap(dataset, grid, index, nx, index, ny, values, error)) {
+    if (!dataset_remap(
+            dataset, grid,
+            &(struct window){.box = {0, nx, 0, ny}, .wall = SIDES, .column = index, .row = index},
+            values, error)) {
         free(values);
         values = NULL;
     }

@@ -1,5 +1,5 @@
 #include "climate/climate.h"
-#include "climate/co2_table.h"
+#include "parse/year_table.h"
 
 #include "model_checks.h"
 

@@ -29,7 +29,7 @@ static bool evaluate(const char *text, const struct grid *grid, struct box box, 
     }
     const double *data[] = {NULL, sst};
     struct formula_window window = {box_width(box), box_height(box), column, row, x, y, data};
-    struct formula *formula = formula_compile(text, grid, names, error);
+    struct formula *formula = formula_compile(text, grid, names, NULL, error);
     bool ok = formula && formula_evaluate(formula, &window, values, points, error);
     formula_free(formula);
     return ok;
@@ -159,7 +159,8 @@ static void the_text_shows_what_is_used(void **state)
     for (int k = 0; k < COUNT_OF(cases); k++) {
         struct error error;
         /* The data hide the constant. */
-        struct formula *formula = formula_compile(cases[k].text, &sphere, LIST("a", "pi"), &error);
+        struct formula *formula =
+            formula_compile(cases[k].text, &sphere, LIST("a", "pi"), NULL, &error);
         assert_ok(formula != NULL, &error);
         assert_int_equal(formula_may_vary(formula, AXIS_X), cases[k].along_x);
         assert_int_equal(formula_may_vary(formula, AXIS_Y), cases[k].along_y);
@@ -224,13 +225,13 @@ static void bad_formulas_name_their_cause(void **state)
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {
         struct error error;
-        assert_null(formula_compile(cases[k][0], &sphere, names, &error));
+        assert_null(formula_compile(cases[k][0], &sphere, names, NULL, &error));
         assert_says(&error, cases[k][1]);
     }
     for (const char *const *text = LIST("max(0,5)", "max(0, 5,lon)", "min(0.5,1.5,2)"); *text;
          text++) {
         struct error error;
-        struct formula *formula = formula_compile(*text, &sphere, names, &error);
+        struct formula *formula = formula_compile(*text, &sphere, names, NULL, &error);
         assert_ok(formula != NULL, &error);
         formula_free(formula);
     }
@@ -250,7 +251,7 @@ static void long_and_deep_formulas_work_up_to_the_limits(void **state)
     deep[101] = '1';
     memset(deep + 102, ')', 101);
     struct error error;
-    assert_null(formula_compile(deep, &plane, names, &error));
+    assert_null(formula_compile(deep, &plane, names, NULL, &error));
     assert_says(&error, "more than 100 deep");
     deep[202] = '\0';
     assert_true(first_value(deep + 1, &plane) == 1.0);

@@ -59,7 +59,8 @@ static void values_reach_their_members(void **state)
     assert_ok(load_text(&s, text, LIST("sun.insolation=340"), &error), &error);
     assert_true(s.ice.on && s.ice.albedo == 0.0 && s.climate.co2.ppm == 400.0 && s.average);
     assert_true(s.steady_within == 0.01 && s.climate.sun == SUN_FIELD);
-    assert_int_equal(s.output_fields, OUTPUT_ALBEDO | OUTPUT_NET_RADIATION);
+    assert_int_equal(s.output_fields, 1U << text_find("albedo", output_field_names) |
+                                          1U << text_find("net_radiation", output_field_names));
     settings_free(&s);
 }
 

@@ -5,7 +5,7 @@ static bool validate_case(const char *text, const char *const *overrides,
 {
     struct opened c;
     assert_ok(open_case(&c, text, overrides, 1), &c.error);
-    const bool ok = model_validate(&c.model, INT64_MAX, validation, error);
+    const bool ok = model_validate(&c.model, INT64_MAX, false, validation, error);
     close_case(&c);
     return ok;
 }

@@ -1,6 +1,6 @@
 /* One job at a time, on a thread of its own. A job must not call MPI, HDF5 or the device. */
-#ifndef HALOCLINE_RUN_WORKER_H
-#define HALOCLINE_RUN_WORKER_H
+#ifndef HALOCLINE_SYSTEM_WORKER_H
+#define HALOCLINE_SYSTEM_WORKER_H
 
 #include "core/error.h"
 

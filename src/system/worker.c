@@ -1,4 +1,4 @@
-#include "run/worker.h"
+#include "system/worker.h"
 
 #include <sched.h>
 #include <string.h>
@@ -27,7 +27,7 @@ void worker_start(struct worker *worker, worker_job *job, void *argument)
     atomic_store(&worker->busy, true);
     const int cause = pthread_create(&worker->thread, NULL, run_job, worker);
     if (cause != 0)
-        fail("cannot start a thread for the output: %s", strerror(cause));
+        fail("cannot start a thread: %s", strerror(cause));
 }
 
 bool worker_is_busy(struct worker *worker)
@@ -41,7 +41,7 @@ bool worker_collect(struct worker *worker, struct error *error)
         return true;
     const int cause = pthread_join(worker->thread, NULL);
     if (cause != 0)
-        fail("cannot wait for the output thread: %s", strerror(cause));
+        fail("cannot wait for a thread: %s", strerror(cause));
     worker->started = false;
     if (!worker->ok)
         *error = worker->error;

@@ -1,4 +1,4 @@
-#include "climate/co2_table.h"
+#include "parse/year_table.h"
 
 #include "core/hash.h"
 #include "parse/lines.h"
@@ -11,10 +11,11 @@
 
 #define MOST_YEAR 1e10
 
-enum { YEAR, PPM };
+enum { YEAR, VALUE };
 
 struct reader {
-    struct co2_table *table;
+    struct year_table *table;
+    const struct table_setting *setting;
     int64_t capacity;
     int64_t columns[2];
     bool chosen;
@@ -26,21 +27,21 @@ struct reader {
 static bool is_header(const struct table_row *cells)
 {
     double number = 0.0;
-    const size_t ppm = value_scan_number(cells->picked[PPM], &number);
+    const size_t length = value_scan_number(cells->picked[VALUE], &number);
     return !value_scan_number(*cells->picked[YEAR] ? cells->picked[YEAR] : cells->first, &number) &&
-           !(ppm && cells->picked[PPM][ppm] == '\0');
+           !(length && cells->picked[VALUE][length] == '\0');
 }
 
 static bool check_width(struct reader *reader, const struct table_row *cells, struct error *error)
 {
     if (!reader->chosen && cells->count > 2)
         return error_set(
-            error, "there are %" PRId64 " columns; pick the year's and the ppm's, as in FILE:3,4%s",
-            cells->count,
+            error, "there are %" PRId64 " columns; pick the year's and the %s's, as in FILE:3,4%s",
+            cells->count, reader->setting->quantity,
             cells->separator == ',' ? ", and mind that the decimal mark is a point" : "");
-    if (!*cells->picked[YEAR] || !*cells->picked[PPM])
+    if (!*cells->picked[YEAR] || !*cells->picked[VALUE])
         return error_set(error, "there is no %s in column %" PRId64,
-                         *cells->picked[YEAR] ? "ppm" : "year",
+                         *cells->picked[YEAR] ? reader->setting->quantity : "year",
                          reader->columns[*cells->picked[YEAR] ? 1 : 0]);
     if (!reader->width) {
         reader->width = cells->count;
@@ -59,21 +60,22 @@ static bool check_width(struct reader *reader, const struct table_row *cells, st
 
 static bool add_row(struct reader *reader, const struct table_row *cells, struct error *error)
 {
-    struct co2_table *table = reader->table;
-    struct co2_row row = {0};
+    struct year_table *table = reader->table;
+    const struct table_setting *setting = reader->setting;
+    struct year_row row = {0};
     if (!check_width(reader, cells, error))
         return false;
     if (!value_number(cells->picked[YEAR], &row.year, error))
         return error_prefix(error, "year: ");
-    if (!value_number(cells->picked[PPM], &row.ppm, error))
-        return error_prefix(error, "ppm: ");
+    if (!value_number(cells->picked[VALUE], &row.value, error))
+        return error_prefix(error, "%s: ", setting->quantity);
     if (fabs(row.year) > MOST_YEAR)
         return error_set(error, "the year must be from %g to %g, not %.80s", -MOST_YEAR, MOST_YEAR,
                          cells->picked[YEAR]);
-    if (row.ppm <= 0.0 || row.ppm > MOST_PPM)
-        return error_set(error, "ppm must be more than 0 and at most %g, not %.80s%s", MOST_PPM,
-                         cells->picked[PPM],
-                         row.ppm <= 0.0 ? "; if that marks a gap, delete the row" : "");
+    if (setting->most > 0.0 && (row.value <= 0.0 || row.value > setting->most))
+        return error_set(error, "%s must be more than 0 and at most %g, not %.80s%s",
+                         setting->quantity, setting->most, cells->picked[VALUE],
+                         row.value <= 0.0 ? "; if that marks a gap, delete the row" : "");
     if (table->count > 0 && row.year <= table->rows[table->count - 1].year)
         return error_set(error, "the years must rise, and %.80s follows %s", cells->picked[YEAR],
                          number_text(table->rows[table->count - 1].year).chars);
@@ -100,16 +102,17 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
            add_row(reader, &cells, error);
 }
 
-bool co2_table_load(const struct context *context, struct co2_table *table,
-                    const struct co2_setting *setting, struct error *error)
+bool year_table_load(const struct context *context, struct year_table *table,
+                     const struct table_setting *setting, struct error *error)
 {
-    *table = (struct co2_table){0};
+    *table = (struct year_table){0};
     char *text = lines_load_any(context, setting->path, "table", LONGEST_TABLE, error);
     if (!text)
         return false;
     const bool chosen = setting->columns[0] > 0;
     struct reader reader = {
         .table = table,
+        .setting = setting,
         .columns = {chosen ? setting->columns[0] : 1, chosen ? setting->columns[1] : 2},
         .chosen = chosen};
     struct lines lines = {.rest = text};
@@ -123,18 +126,18 @@ bool co2_table_load(const struct context *context, struct co2_table *table,
         return error_prefix(error, "%s:%d: ", setting->path, lines.number);
     return table->count >= 2 ||
            error_set(error,
-                     "%s: a table needs at least two rows of year and ppm, and this has %" PRId64,
-                     setting->path, table->count);
+                     "%s: a table needs at least two rows of year and %s, and this has %" PRId64,
+                     setting->path, setting->quantity, table->count);
 }
 
-void co2_table_free(struct co2_table *table)
+void year_table_free(struct year_table *table)
 {
     free(table->rows);
-    *table = (struct co2_table){0};
+    *table = (struct year_table){0};
 }
 
 /* The first row after that year; the count if there is none. */
-static int64_t row_after(const struct co2_table *table, double year)
+int64_t year_table_row_after(const struct year_table *table, double year)
 {
     int64_t before = -1;
     int64_t after = table->count;
@@ -148,56 +151,50 @@ static int64_t row_after(const struct co2_table *table, double year)
     return after;
 }
 
-double co2_table_at(const struct co2_table *table, double year)
+double year_table_at(const struct year_table *table, double year)
 {
-    const int64_t next = row_after(table, year);
+    const int64_t next = year_table_row_after(table, year);
     if (next == 0 || next == table->count)
-        return table->rows[next ? next - 1 : 0].ppm;
-    const struct co2_row *after = table->rows + next;
-    const struct co2_row *before = after - 1;
-    return before->ppm +
-           (after->ppm - before->ppm) * ((year - before->year) / (after->year - before->year));
+        return table->rows[next ? next - 1 : 0].value;
+    const struct year_row *after = table->rows + next;
+    const struct year_row *before = after - 1;
+    return before->value +
+           (after->value - before->value) * ((year - before->year) / (after->year - before->year));
 }
 
-/* The mean for a concentration that goes linearly from one value to the other. */
-static double mean_logarithm(double one, double other)
-{
-    const double high = fmax(one, other);
-    const double low = fmin(one, other) / high;
-    return log(high) + (low == 1.0 ? 0.0 : low > 0.0 ? low * log(low) / (low - 1.0) - 1.0 : -1.0);
-}
-
-struct co2_mean co2_table_mean(const struct co2_table *table, double from, double to)
-{
-    struct co2_row last = {from, co2_table_at(table, from)};
-    if (!(to > from))
-        return (struct co2_mean){last.ppm, log(last.ppm)};
-    struct co2_mean mean = {0.0, 0.0};
-    for (int64_t k = row_after(table, from); last.year < to; k++) {
-        const struct co2_row next = k < table->count && table->rows[k].year < to
-                                        ? table->rows[k]
-                                        : (struct co2_row){to, co2_table_at(table, to)};
-        const double share = (next.year - last.year) / (to - from);
-        mean.ppm += share * 0.5 * (last.ppm + next.ppm);
-        mean.log_ppm += share * mean_logarithm(last.ppm, next.ppm);
-        last = next;
-    }
-    return mean;
-}
-
-bool co2_table_changes(const struct co2_table *table, double from, double to)
-{
-    const struct co2_row *rows = table->rows;
-    for (int64_t k = 1; k < table->count; k++)
-        if (rows[k].year > from && rows[k - 1].year < to && rows[k].ppm != rows[k - 1].ppm)
-            return true;
-    return false;
-}
-
-uint64_t co2_table_fingerprint(const struct co2_table *table)
+uint64_t year_table_fingerprint(const struct year_table *table)
 {
     uint64_t sum = 0;
     for (int64_t k = 0; k < table->count; k++)
-        sum = hash_cell(hash_cell(sum, table->rows[k].year), table->rows[k].ppm);
+        sum = hash_cell(hash_cell(sum, table->rows[k].year), table->rows[k].value);
     return sum;
+}
+
+double year_table_spacing(const struct year_table *table, double from, double to)
+{
+    const struct year_row *rows = table->rows;
+    double least = INFINITY;
+    for (int64_t k = 1; k < table->count; k++)
+        if (rows[k].year > from && rows[k - 1].year < to && rows[k].value != rows[k - 1].value)
+            least = fmin(least, rows[k].year - rows[k - 1].year);
+    return least;
+}
+
+bool year_table_covers(const struct year_table *table, double from, double to, struct error *error)
+{
+    const double first = table->rows[0].year;
+    const double last = table->rows[table->count - 1].year;
+    return (from >= first - TABLE_YEAR_ROUNDING && to <= last + TABLE_YEAR_ROUNDING) ||
+           years_refuse(first, last, from, to, "extend the table", error);
+}
+
+bool years_refuse(double first, double last, double from, double to, const char *remedy,
+                  struct error *error)
+{
+    return error_set(
+        error, "covers the years %.9g to %.9g, and the run needs %.9g to %.9g; change %s, or %s",
+        first, last, from, to,
+        from >= first - TABLE_YEAR_ROUNDING && from < last ? "time.end or time.start_year"
+                                                           : "time.start_year",
+        remedy);
 }

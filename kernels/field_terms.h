@@ -1,0 +1,173 @@
+/* The equation's terms at a cell, from its fields, for every device. They round as the host's
+ * assembly does. */
+#ifndef HALOCLINE_KERNELS_FIELD_TERMS_H
+#define HALOCLINE_KERNELS_FIELD_TERMS_H
+
+#include "kernels/cell.h"
+#include "kernels/fields.h"
+
+KERNEL_INLINE double field_at(struct coefficient c, int64_t i, int64_t j)
+{
+    return c.origin ? coefficient_at(c, i, j) : 0.0;
+}
+
+KERNEL_INLINE double *target_at(struct target t, int64_t i, int64_t j)
+{
+    return t.origin + j * t.pitch + i * t.step;
+}
+
+KERNEL_INLINE void store(struct target t, int64_t i, int64_t j, double value)
+{
+    if (t.origin)
+        *target_at(t, i, j) = value;
+}
+
+KERNEL_INLINE bool is_in_use(const struct equation *q, int64_t i, int64_t j)
+{
+    return i >= q->inside.x0 && i < q->inside.x1 && j >= q->inside.y0 && j < q->inside.y1 &&
+           (!q->in_use || q->in_use[j * q->pitch + i]);
+}
+
+KERNEL_INLINE int across_x(int side)
+{
+    return side == WEST ? -1 : side == EAST ? 1 : 0;
+}
+
+KERNEL_INLINE int across_y(int side)
+{
+    return side == SOUTH ? -1 : side == NORTH ? 1 : 0;
+}
+
+/* Of the face on that side, if the cells on both sides are in use. */
+KERNEL_INLINE double open_conductance(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    const struct coefficient k = q->diffusivity[side > EAST];
+    const int64_t upper_i = i + (side == EAST), upper_j = j + (side == NORTH);
+    const double a = coefficient_at(k, upper_i - (side <= EAST), upper_j - (side > EAST));
+    const double b = coefficient_at(k, upper_i, upper_j);
+    const double mean = q->arithmetic_mean ? 0.5 * a + 0.5 * b
+                        : a == b           ? b
+                                           : 2.0 * (a / (a + b)) * b;
+    return mean * q->metric[upper_j].ratio[side > EAST ? SOUTH : WEST];
+}
+
+/* The cell must be in use. */
+KERNEL_INLINE double conductance_towards(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    return is_in_use(q, i + across_x(side), j + across_y(side)) ? open_conductance(q, side, i, j)
+                                                                : 0.0;
+}
+
+KERNEL_INLINE bool is_at_wall(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    return q->wall[side].kind != WALL_NONE && (side == WEST    ? i == 0
+                                               : side == EAST  ? i == q->nx - 1
+                                               : side == SOUTH ? j == 0
+                                                               : j == q->ny - 1);
+}
+
+/* From a cell's centre to its face. */
+KERNEL_INLINE double half_cell_conductance(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    return 2.0 * coefficient_at(q->diffusivity[side > EAST], i, j) * q->metric[j].ratio[side];
+}
+
+/* What enters a cell is `source` less `sink` times its state. */
+struct inflow {
+    double source, sink;
+};
+
+KERNEL_INLINE struct inflow through_wall(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    const struct live_wall *wall = &q->wall[side];
+    const double weight =
+        wall->kind == WALL_FIXED ? half_cell_conductance(q, side, i, j) : q->metric[j].length[side];
+    const struct inflow in = {weight * coefficient_at(wall->value, i, j),
+                              wall->kind == WALL_FIXED ? weight
+                                                       : weight * field_at(wall->loss, i, j)};
+    return in;
+}
+
+/* Two layers that only exchange heat level out as exp(-z). A cubic stands for exp(z), since that
+ * rounds alike on every device. */
+struct levelling {
+    double capacity; /* of the two in series */
+    double share;    /* of their difference that goes in a span */
+    double late;     /* the same for a difference that builds up evenly during the span */
+};
+
+KERNEL_INLINE struct levelling levelling_at(const struct equation *q, int64_t i, int64_t j)
+{
+    const double inverse =
+        1.0 / coefficient_at(q->capacity, i, j) + 1.0 / coefficient_at(q->deep_capacity, i, j);
+    const double z = fmin(q->span * coefficient_at(q->exchange, i, j) * inverse, 1e30);
+    const double rise = z * (1.0 + z * (0.5 + z / 6.0));
+    const struct levelling l = {1.0 / inverse, rise / (1.0 + rise),
+                                z * (0.5 + z * (1.0 / 3.0 + z / 6.0)) / (1.0 + rise)};
+    return l;
+}
+
+/* The heat for each square metre that goes down evenly during the span. */
+KERNEL_INLINE double heat_to_deep(const struct equation *q, struct levelling l, int64_t i,
+                                  int64_t j)
+{
+    return l.capacity * l.share * (q->start[j * q->pitch + i] - q->deep[j * q->pitch + i]);
+}
+
+/* These two are for each square metre. The first has the damping, and with radiation A. */
+KERNEL_INLINE struct inflow radiative_inflow(const struct equation *q, int64_t i, int64_t j)
+{
+    struct inflow in = {-field_at(q->emission.value, i, j), field_at(q->damping.value, i, j)};
+    if (q->linearised) {
+        in.source += field_at(q->damping.more, i, j);
+        in.sink += field_at(q->emission.more, i, j);
+    }
+    return in;
+}
+
+KERNEL_INLINE struct inflow whole_inflow(const struct equation *q, struct inflow radiative,
+                                         bool by_row, int64_t i, int64_t j)
+{
+    struct inflow in = {field_at(q->source.value, i, j) + radiative.source, radiative.sink};
+    if (q->linearised)
+        in.sink += field_at(q->source.more, i, j);
+    if (q->deep && !by_row && q->span > 0.0)
+        in.source -= heat_to_deep(q, levelling_at(q, i, j), i, j) / q->span;
+    return in;
+}
+
+/* A slope that is not linearised, or only the source's, may take up twice the room: it need not
+ * keep the step monotonic, only stable. */
+KERNEL_INLINE double stability_rate(const struct equation *q, int64_t i, int64_t j)
+{
+    double loss = (conductance_towards(q, WEST, i, j) + conductance_towards(q, EAST, i, j)) +
+                  (conductance_towards(q, SOUTH, i, j) + conductance_towards(q, NORTH, i, j));
+    for (int side = 0; side < SIDES; side++)
+        if (is_at_wall(q, side, i, j))
+            loss += through_wall(q, side, i, j).sink;
+    const double slopes = field_at(q->source.more, i, j) + field_at(q->emission.more, i, j) +
+                          (q->linearised ? 0.0 : field_at(q->damping.more, i, j));
+    const double area = q->metric[j].area;
+    return (loss + area * (field_at(q->damping.value, i, j) + 0.5 * slopes)) /
+           (coefficient_at(q->capacity, i, j) * area);
+}
+
+/* Into the cell, for each metre of the face. */
+KERNEL_INLINE double flux_through(const struct equation *q, struct coefficient u, int side,
+                                  int64_t i, int64_t j)
+{
+    const double own = coefficient_at(u, i, j);
+    const double metres = q->metric[j].length[side] / q->length_unit;
+    const int64_t other_i = i + across_x(side), other_j = j + across_y(side);
+    if (!(metres > 0.0))
+        return 0.0;
+    if (is_at_wall(q, side, i, j)) {
+        const struct inflow in = through_wall(q, side, i, j);
+        return (in.source - in.sink * own) / metres;
+    }
+    return is_in_use(q, other_i, other_j) ? open_conductance(q, side, i, j) *
+                                                (coefficient_at(u, other_i, other_j) - own) / metres
+                                          : 0.0;
+}
+
+#endif

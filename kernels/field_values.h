@@ -1,0 +1,179 @@
+/* FIELDS_EVALUATE, for every device. */
+#ifndef HALOCLINE_KERNELS_FIELD_VALUES_H
+#define HALOCLINE_KERNELS_FIELD_VALUES_H
+
+#include "kernels/field_terms.h"
+#include "kernels/interpreter.h"
+
+#define MOST_FACE_ITERATIONS 200
+#define FACE_TOLERANCE 1e-14
+
+KERNEL_INLINE struct finding no_finding(void)
+{
+    const struct finding none = {-INFINITY, -INFINITY, INT64_MAX};
+    return none;
+}
+
+KERNEL_INLINE struct finding finding_joined(struct finding one, struct finding other)
+{
+    const bool worse =
+        other.worst > one.worst || (other.worst == one.worst && other.column < one.column);
+    const struct finding both = {worse ? other.worst : one.worst,
+                                 other.size > one.size ? other.size : one.size,
+                                 worse ? other.column : one.column};
+    return both;
+}
+
+/* Notes what was found at a cell that is in use, if it is the tile's own. */
+KERNEL_INLINE void note(const struct equation *q, struct finding *found, int64_t i, double worst,
+                        double size)
+{
+    const struct finding here = {worst, size, i};
+    if (i >= 0 && i < q->nx)
+        *found = finding_joined(*found, here);
+}
+
+KERNEL_INLINE double flaw_of(const struct evaluation *e, double value)
+{
+    const double beyond = value < e->least  ? e->least - value
+                          : value > e->most ? value - e->most
+                                            : 0.0;
+    return isnan(value)             ? FOUND_MISSING
+           : isinf(value)           ? FOUND_NOT_FINITE
+           : beyond < FOUND_FAR_OUT ? beyond
+                                    : FOUND_FAR_OUT;
+}
+
+KERNEL_INLINE double held_state(const struct field_call *c, int64_t i, int64_t j, bool predicted)
+{
+    const struct equation *q = &c->equation;
+    if (c->state.origin)
+        return coefficient_at(c->state, i, j);
+    const int64_t at = j * q->pitch + i;
+    return predicted && q->trend ? q->start[at] + q->ahead * q->trend[at] : q->start[at];
+}
+
+/* A value that stands for a row is flawed at the row's first cell in use. */
+KERNEL_INLINE void note_value(const struct field_call *c, struct finding *found, int64_t i,
+                              int64_t j, double flaw, double value)
+{
+    const struct equation *q = &c->equation;
+    while (c->by_row && flaw > 0.0 && i < q->nx && !is_in_use(q, i, j))
+        i++;
+    if (is_in_use(q, i, j))
+        note(q, found, i, flaw, flaw > 0.0 || c->by_row ? 0.0 : fabs(value));
+}
+
+/* Only a slope that damps is taken into the matrix. */
+KERNEL_INLINE void store_value(const struct field_call *c, int64_t i, int64_t j, double value,
+                               double slope, double u)
+{
+    const struct evaluation *e = &c->evaluation;
+    value = !isfinite(value)   ? e->flawed
+            : value < e->least ? e->least
+            : value > e->most  ? e->most
+                               : value;
+    if (e->follows_state && e->role != ROLE_PLAIN) {
+        const double rise = e->role == ROLE_SOURCE    ? -slope
+                            : e->role == ROLE_DAMPING ? slope * u
+                                                      : slope;
+        const double loss = rise > 0.0 ? rise : 0.0;
+        const bool linearised = c->equation.linearised;
+        store(c->target[1], i, j, linearised && e->role == ROLE_DAMPING ? loss * u : loss);
+        if (linearised)
+            value += e->role == ROLE_SOURCE ? loss * u : e->role == ROLE_DAMPING ? loss : -loss * u;
+    }
+    store(c->target[0], i, j, value);
+}
+
+/* Where the predicted state lies outside a formula's domain, the one at the start stands in. */
+KERNEL_INLINE void evaluate_lanes(const struct field_call *c, struct lanes_at at, bool with_slope,
+                                  struct finding *found)
+{
+    const struct evaluation *e = &c->evaluation;
+    double u[FIELD_LANES];
+    struct dual result;
+    FOR_LANES(k)
+    u[k] = e->follows_state ? held_state(c, at.i + k, at.j, true) : 0.0;
+    for (bool again = true, first = true; again; first = false) {
+        run_program(e, at, u, with_slope, &result);
+        again = false;
+        FOR_LANES(k)
+        if (first && e->follows_state && flaw_of(e, result.value[k]) > 0.0 &&
+            is_in_use(&c->equation, at.i + k, at.j)) {
+            u[k] = held_state(c, at.i + k, at.j, false);
+            again = true;
+        }
+    }
+    FOR_LANES(k)
+    {
+        store_value(c, at.i + k, at.j, result.value[k], result.slope[k], u[k]);
+        note_value(c, found, at.i + k, at.j, flaw_of(e, result.value[k]), result.value[k]);
+    }
+}
+
+/* A wall's value and its slope, at the state on its face. */
+struct face_value {
+    double value, slope, flaw;
+};
+
+/* Solves `weight` f(w) = `conductance` (w - inner) for the state w on the face, by Newton's method
+ * within what is known to bracket it. Where f jumps across the solution, the flux is the cell's. */
+KERNEL_INLINE struct face_value solve_face(const struct evaluation *e, struct lanes_at at, double w,
+                                           double weight, double conductance, double inner)
+{
+    double below = -INFINITY, above = INFINITY;
+    struct face_value found = {0.0, 0.0, FOUND_NO_FACE_VALUE};
+    for (int n = 0; n < MOST_FACE_ITERATIONS; n++) {
+        struct dual f;
+        double u[FIELD_LANES] = {w};
+        run_program(e, at, u, true, &f);
+        const struct face_value here = {f.value[0], f.slope[0], flaw_of(e, f.value[0])};
+        if (here.flaw > 0.0 || !e->follows_state || conductance == 0.0)
+            return here;
+        const double excess = weight * here.value - conductance * (w - inner);
+        const double fall = conductance - weight * here.slope;
+        const double step = excess / (fall != 0.0 ? fall : conductance);
+        const double noise = FACE_TOLERANCE * (fabs(w) + fabs(inner));
+        if (fabs(step) <= noise)
+            return here;
+        *(step > 0.0 ? &below : &above) = w;
+        if (above - below <= noise) {
+            found.value = conductance * (w - inner) / weight;
+            found.flaw = fall > 0.0 ? 0.0 : found.flaw;
+            break;
+        }
+        w = w + step > below && w + step < above ? w + step : 0.5 * below + 0.5 * above;
+    }
+    return found;
+}
+
+KERNEL_INLINE void evaluate_wall(const struct field_call *c, int64_t i, int64_t j,
+                                 struct finding *found)
+{
+    const struct evaluation *e = &c->evaluation;
+    const struct equation *q = &c->equation;
+    if (!is_in_use(q, i, j))
+        return;
+    const bool fixed = q->wall[e->side].kind == WALL_FIXED;
+    const double length = fixed ? 1.0 : q->metric[j].length[e->side];
+    const double conductance = fixed ? 1.0 : half_cell_conductance(q, e->side, i, j);
+    const struct lanes_at at = {i, j, 1};
+    double u = 0.0;
+    struct face_value face = {0.0, 0.0, 1.0};
+    for (int attempt = 0; attempt < 2 && face.flaw > 0.0; attempt++) {
+        u = e->follows_state ? held_state(c, i, j, attempt == 0) : 0.0;
+        face = solve_face(e, at, u, length, conductance, fixed ? 0.0 : u);
+    }
+    double loss = 0.0;
+    if (c->target[1].origin && e->keeps_loss)
+        loss = *target_at(c->target[1], i, j);
+    else if (c->target[1].origin && face.slope < 0.0)
+        loss = conductance > 0.0 ? -face.slope * (conductance / (conductance - length * face.slope))
+                                 : -face.slope;
+    store(c->target[1], i, j, loss);
+    store(c->target[0], i, j, face.flaw > 0.0 ? e->flawed : face.value + loss * u);
+    note(q, found, i, face.flaw, 0.0);
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* The members of a dataset. Private to this folder. */
+#ifndef HALOCLINE_INPUT_DATASET_MEMBERS_H
+#define HALOCLINE_INPUT_DATASET_MEMBERS_H
+
+#include "input/dataset.h"
+#include "input/dataset_coordinates.h"
+#include "input/dataset_slice.h"
+#include "remap/face.h"
+
+struct dataset {
+    const struct context *context;
+    const struct data_selection *selection;
+    struct input_file file;
+    char *units;
+    struct coordinates coordinates;
+    struct time_axis time; /* without maps, unless the selection follows it */
+    struct slice slice;
+    struct grid own_grid;
+    bool own_grid_is_exact;
+    struct remap_source source; /* its axes are made for `axes_grid`, if that has cells */
+    struct grid axes_grid;
+};
+
+/* Makes the dataset's source ready for that grid. */
+bool dataset_prepare(struct dataset *dataset, const struct grid *grid, struct error *error);
+/* With the dataset's source, or a copy that reads from elsewhere. */
+bool dataset_remap_from(const struct dataset *dataset, const struct remap_source *source,
+                        const struct grid *grid, const struct window *window, double *values,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,128 @@
+#include "update/spans.h"
+
+static double steps_of(const struct updater *self)
+{
+    return (double)(self->span.end - self->span.first);
+}
+
+void span_enter(struct updater *self, int64_t step, const struct array *state)
+{
+    self->span = updater_span_of(self, step);
+    self->equation.span = steps_of(self) * self->setup.dt;
+    self->equation.ahead = 0.5 * steps_of(self);
+    if (step == self->span.first && self->equation.start)
+        updater_copy(self, &self->history[HISTORY_START], state);
+}
+
+static double seconds_at(const struct updater *self, double share)
+{
+    return ((double)self->span.first + share * steps_of(self)) * self->setup.dt;
+}
+
+/* The call has its box and its state. K comes before the walls, which need it. */
+static void evaluate(struct updater *self, const struct field_call *common, int from,
+                     double seconds, double stride)
+{
+    for (int index = from; index < SOURCES; index++) {
+        struct live_field *field = &self->field[index];
+        if (!field->changing || (index == FIELD_DEEP_EXCHANGE && common->state.origin))
+            continue;
+        struct field_call call = *common;
+        struct error error;
+        if (!common->state.origin)
+            call.findings = self->findings_view + index * self->equation.ny;
+        if (!live_field_evaluate(field, &self->site, &call, seconds, stride, &error))
+            self->unread = error;
+        else if (call.findings)
+            self->found_in[index] = call.box;
+    }
+}
+
+static void exchange_history(struct updater *self)
+{
+    void *origins[HISTORIES];
+    int count = 0;
+    for (int k = 0; k < HISTORIES; k++)
+        if (self->history[k].memory)
+            origins[count++] = array_at(&self->history[k], 0, 0);
+    exchange_begin(self->history_exchange, (struct halo_arrays){origins, self->equation.pitch, 0},
+                   self->site.stream, NULL);
+    exchange_end(self->history_exchange);
+}
+
+void span_evaluate(struct updater *self)
+{
+    if (self->history_exchange)
+        exchange_history(self);
+    struct field_call call = updater_call(self, FIELDS_EVALUATE);
+    call.box = self->site.inside;
+    evaluate(self, &call, 0, seconds_at(self, 0.5), self->equation.span);
+    if (self->changes_matrix && self->setup.has_limit) {
+        call = updater_call(self, FIELDS_RATE);
+        updater_launch_and_find(self, &call, FINDING_RATE);
+    }
+}
+
+void span_end(struct updater *self, const struct array *state)
+{
+    struct field_call call = updater_call(self, FIELDS_END_SPAN);
+    call.target[0] = target_of(state);
+    call.factor = 1.0 / steps_of(self);
+    if (self->equation.deep || self->equation.trend)
+        updater_launch(self, &call);
+    self->is_current = false;
+}
+
+bool span_has_stages(const struct updater *self)
+{
+    bool follow_time = false;
+    for (int index = FIELDS; index < SOURCES; index++)
+        follow_time |= self->field[index].changing && self->field[index].changing->follows_time;
+    return follow_time && self->setup.steps_in_span == 1.0;
+}
+
+void span_evaluate_walls(struct updater *self, double share)
+{
+    struct field_call call = updater_call(self, FIELDS_EVALUATE);
+    call.evaluation.keeps_loss = true;
+    call.equation.ahead = share;
+    evaluate(self, &call, FIELDS, seconds_at(self, share), self->equation.span);
+}
+
+static const struct array *with_ghosts(struct updater *self, const struct array *state)
+{
+    updater_copy(self, &self->probe, state);
+    exchange_begin_array(self->probe_exchange, &self->probe, self->site.stream, NULL);
+    exchange_end(self->probe_exchange);
+    return &self->probe;
+}
+
+void span_evaluate_instant(struct updater *self, int64_t step, const struct array *state)
+{
+    struct field_call call = updater_call(self, FIELDS_EVALUATE);
+    if (self->setup.gives_fluxes) {
+        state = with_ghosts(self, state);
+        call.box = tile_extent(&self->setup.tile, 1);
+    }
+    call.state = reader_of(state);
+    call.evaluation.flawed = NAN;
+    evaluate(self, &call, 0, (double)step * self->setup.dt, self->equation.span);
+    self->is_current = false;
+    if (*self->unread.message)
+        fail("%s", self->unread.message);
+}
+
+const struct array *span_observe(struct updater *self, enum field_job job,
+                                 const struct array *state, double steps, const struct array *sum,
+                                 double weight)
+{
+    struct field_call call = updater_call(self, job);
+    if (job != FIELDS_DEEP)
+        call.state = reader_of(with_ghosts(self, state));
+    call.target[0] = target_of(sum ? sum : &self->observed);
+    call.accumulates = sum != NULL;
+    call.factor = sum ? weight : 1.0;
+    call.elapsed = steps * self->setup.dt;
+    updater_launch(self, &call);
+    return &self->observed;
+}

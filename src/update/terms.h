@@ -1,0 +1,21 @@
+/* Builds again those of an integrator's terms that change, from an updater's fields. These only
+ * queue work, and are not collective. */
+#ifndef HALOCLINE_UPDATE_TERMS_H
+#define HALOCLINE_UPDATE_TERMS_H
+
+#include "problem/band.h"
+#include "update/updater.h"
+
+/* For sweeps of `seconds`, with a gain that stays that of `gain_dt`. Returns whether the stencil
+ * itself has changed, and not only its arrays. */
+bool terms_update_operator(struct updater *updater, struct tile_operator *op, double seconds,
+                           double gain_dt);
+
+/* FINDING_OTHER is then above 0 if the sink has changed. */
+void terms_update_band(struct updater *updater, const struct band *band);
+/* Only the source of the cells beside the walls. */
+void terms_update_band_walls(struct updater *updater, const struct band *band);
+/* Only what the radiation's output needs. */
+void terms_update_band_radiation(struct updater *updater, const struct band *band);
+
+#endif
