@@ -231,6 +231,8 @@ EXTRA_DIST = \
 	tests/runs/test_bench.py \
 	tests/runs/test_case_files.py \
 	tests/runs/test_changing.py \
+	tests/runs/test_series.py \
+	tests/runs/test_timed_data.py \
 	tests/runs/test_climate.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \
