@@ -18,7 +18,7 @@ INPUTS = SOURCE / "inputs"
 CASES = sorted(path.name for path in INPUTS.glob("*.ini"))
 OCEAN_DATA = {"etopo5-sea.nc": ["sea"], "levitus-sst.nc": ["sst", "observed"]}
 EARTH_DATA = {"natural-earth-ice.nc": ["ice"]}
-DATA = {**OCEAN_DATA, **EARTH_DATA}
+SLAB_DATA = {"esbensen-kushnir-flux.nc": ["flux", "time"], "coads-sst.nc": ["sst", "time"]}
 YEAR = 365.2425 * 86400
 RADIUS = 6371e3
 COARSE = ("--set", "grid.nx=360", "--set", "grid.ny=150")
@@ -46,7 +46,7 @@ def test_the_readme_lists_every_case():
 
 
 def test_the_data_are_small():
-    assert sum((INPUTS / "data" / name).stat().st_size for name in DATA) < 2e6
+    assert sum(path.stat().st_size for path in (INPUTS / "data").iterdir()) < 2e6
 
 
 @pytest.mark.parametrize(
@@ -102,8 +102,9 @@ def test_the_ice_is_land_ice(lon: float, lat: float, expected: int):
     [
         ("make-ocean-data", "/usr/share/ferret-vis/data/etopo5.cdf", OCEAN_DATA),
         ("make-earth-data", "/usr/share/marble/data/naturalearth", EARTH_DATA),
+        ("make-slab-data", "/usr/share/ferret-vis/data/esku_heat_budget.cdf", SLAB_DATA),
     ],
-    ids=["ocean", "earth"],
+    ids=["ocean", "earth", "slab"],
 )
 def test_the_script_makes_the_shipped_data(
     halocline: Halocline, script: str, source: str, files: dict[str, list[str]]
