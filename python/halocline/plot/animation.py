@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 
 from .._folders import stamps_in
 from .._stamps import Stamp, without_overlaps
-from .colour_scales import Scale, climate_scale, fitting_scale
-from .map_figures import new_figure
+from .colour_scales import Scale, common_scale
+from .map_figures import new_figure, panel_height
 from .maps import draw_map, update_map
 from .messages import refuse
 from .movie_files import Frame, find_ffmpeg, write_gif, write_mp4
-from .snapshots import read_snapshot, require_alike
+from .profiles import draw_profile, follow_scale, update_profile
+from .snapshots import Snapshot, read_snapshot, require_alike
 
 DPI = 120
 MARGIN = 0.12  # inches
@@ -35,32 +36,34 @@ def stamps_to_animate(folder: Path) -> list[Stamp]:
     return stamps
 
 
-def common_scale(stamps: Sequence[Stamp], variable: str | None) -> Scale:
-    """It spans every snapshot, and the last one's pattern decides its kind."""
+def snapshots_of(stamps: Sequence[Stamp], variable: str | None) -> Iterator[Snapshot]:
     last = read_snapshot(stamps[-1].path, variable)
-    extremes = []
     for stamp in stamps[:-1]:
         snapshot = read_snapshot(stamp.path, variable)
         require_alike(snapshot, last)
-        extremes += [np.nanmin(snapshot.values), np.nanmax(snapshot.values)]
-    values = np.append(last.in_use, (min(extremes), max(extremes)))
-    return climate_scale(last.variable, values) if last.stamp.climate else fitting_scale(values)
+        yield snapshot
+    yield last
 
 
 def figures_of(stamps: Sequence[Stamp], variable: str | None, scale: Scale) -> Iterator[Figure]:
     """One figure, which shows each snapshot in turn."""
     first = read_snapshot(stamps[0].path, variable)
-    figure = new_figure(first, 1, 1, f"{first.stamp.path.parent}: {first.variable}")
+    figure = new_figure(1, panel_height(first), f"{first.stamp.path.parent}: {first.variable}")
     figure.set_dpi(DPI)
     figure.get_layout_engine().set(w_pad=MARGIN, h_pad=MARGIN)
     axes = figure.add_subplot()
-    draw_map(axes, first, scale, first.variable)
+    if first.is_line:
+        draw_profile(axes, first, first.label)
+        follow_scale(axes, scale)
+    else:
+        draw_map(axes, first, scale, first.variable)
+    update = update_profile if first.is_line else update_map
     # The layout is made once, so that the map stays still.
     FigureCanvasAgg(figure).draw()
     figure.set_layout_engine("none")
     yield figure
     for stamp in stamps[1:]:
-        update_map(axes, read_snapshot(stamp.path, variable))
+        update(axes, read_snapshot(stamp.path, variable))
         yield figure
 
 
@@ -72,7 +75,7 @@ def frame_of(figure: Figure) -> Frame:
 def animate(folder: Path, variable: str | None, output: Path) -> None:
     ffmpeg = find_ffmpeg(output) if output.suffix.lower() == ".mp4" else None
     stamps = stamps_to_animate(folder)
-    scale = common_scale(stamps, variable)
+    scale = common_scale(snapshots_of(stamps, variable))
     frames = map(frame_of, figures_of(stamps, variable, scale))
     if ffmpeg:
         write_mp4(output, frames, ffmpeg)

@@ -97,8 +97,11 @@ def climate_of(stamps: Sequence[Stamp], variable: str | None) -> Climate:
         return Climate(read_snapshot(last.path, variable))
     year = last_whole_year(stamps)
     if year is None:
+        state = read_snapshot(last.path, variable)
         caveat = f"the last state stands in for the last whole year: {why_no_year(stamps)}"
-        return Climate(read_snapshot(last.path, variable), caveats=[caveat] * last.seasonal)
+        if state.settings.get("output.keep") == str(len(stamps)) and stamps[0].step:
+            caveat += f"; output.keep leaves only {len(stamps)}"
+        return Climate(state, caveats=[caveat] * last.seasonal)
     mean, seasons = reduce_year(year, variable)
     has_seasons = last.seasonal and len(year.stamps) > 1
     return Climate(mean, year, seasons if has_seasons else None, caveats_of(year, last.seasonal))

@@ -16,7 +16,7 @@ from .charts import tidy
 from .diagnostics import read_diagnostics
 from .page import MUTED
 from .snapshots import Values
-from .years import Year, spans_of
+from .years import Year, last_whole_year, spans_of
 
 COLUMNS = ("mean", "imbalance", "ice_area")
 MOST_CYCLES = 30  # years; the seasons of more would be a band that hides the trend
@@ -81,7 +81,9 @@ def read_history(folder: Path, stamps: Sequence[Stamp], year: Year | None) -> Hi
     chosen = np.isin(table["step"], [stamp.step for stamp in rows])
     columns = {name: table[name][chosen] for name in COLUMNS}
     times = np.array([(stamp.start + stamp.end) / 2 for stamp in rows])
-    return History(Series(times, columns), annual_means(rows, columns, year))
+    # With output.keep, the rows may cover years where the snapshots do not.
+    years = annual_means(rows, columns, year or last_whole_year(rows))
+    return History(Series(times, columns), years)
 
 
 def draw_history(panels: Sequence[Axes], history: History, titles: Sequence[str]) -> None:

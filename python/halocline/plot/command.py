@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 from typing import NoReturn
 
 import matplotlib
 
 from .._errors import Error
-from .._folders import note_on_later_snapshots
+from .._folders import SNAPSHOT_NAMES, note_on_later_snapshots
 from .animation import animate
 from .messages import notify, printable, refuse
 from .pictures import figure_of
 
 STILLS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 ANIMATIONS = (".gif", ".mp4")
+ATTEMPTS = 5
 # Names, units and paths are the user's text, and may hold dollar signs.
 PLAIN_TEXT = {
     "text.parse_math": False,
@@ -33,8 +35,8 @@ class Parser(argparse.ArgumentParser):
 def make_parser() -> Parser:
     parser = Parser(
         prog="halocline-plot",
-        description="Draw a halocline snapshot, a run's folder, the difference between two "
-        "results, an animation of a run, or the timings of 'halocline compare'.",
+        description="Draw a halocline snapshot, a run's folder or series, the difference between "
+        "two results, an animation of a run, or the timings of 'halocline compare'.",
         epilog="examples: halocline-plot out -o ocean.png; halocline-plot doubled --minus control; "
         "halocline-plot out --variable albedo -o ice.gif",
     )
@@ -43,9 +45,9 @@ def make_parser() -> Parser:
         metavar="PATH",
         type=Path,
         help="a snapshot; a run's folder, for its first and last maps and its diagnostics, or "
-        "with the energy balance its last whole year, zonal means and seasonal cycle; or "
-        "compare.json, transfers.json, the .csv beside either, or their folder. Of a folder that "
-        "holds several of these, the first in this list is drawn",
+        "with the energy balance its last whole year, zonal means and seasonal cycle; a run's "
+        "series.csv; or compare.json, transfers.json, the .csv beside either, or their folder. "
+        "Of a folder that holds several of these, the first in this list is drawn",
     )
     parser.add_argument(
         "--minus",
@@ -57,7 +59,8 @@ def make_parser() -> Parser:
     parser.add_argument(
         "--variable",
         metavar="NAME",
-        help="draw one of output.fields instead: albedo, insolation or net_radiation",
+        help="draw another variable of the snapshots: deep, or one of output.fields, such as "
+        "albedo or flux_y",
     )
     parser.add_argument(
         "--animate",
@@ -90,6 +93,29 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def draw(arguments: argparse.Namespace) -> None:
+    if arguments.animate:
+        animate(arguments.path, arguments.variable, arguments.output)
+    else:
+        figure = figure_of(arguments.path, arguments.minus, arguments.variable)
+        figure.savefig(arguments.output, dpi=150, bbox_inches="tight")
+
+
+def draw_despite_removals(arguments: argparse.Namespace) -> None:
+    """With output.keep, a run that is under way removes snapshots while they are being read."""
+    folders = [path for path in (arguments.path, arguments.minus) if path and path.is_dir()]
+    for _ in range(ATTEMPTS):
+        listed = [path for folder in folders for path in folder.glob(SNAPSHOT_NAMES)]
+        try:
+            draw(arguments)
+        except Error:
+            if all(map(os.path.lexists, listed)):
+                raise
+        else:
+            return
+    refuse("the run removes its snapshots faster than they can be drawn; see output.keep")
+
+
 def main() -> None:
     arguments = parse_arguments()
     matplotlib.rcParams.update(PLAIN_TEXT)
@@ -97,11 +123,7 @@ def main() -> None:
         for path in dict.fromkeys((arguments.path, arguments.minus)):
             if path and path.is_dir() and (note := note_on_later_snapshots(path)):
                 notify(note)
-        if arguments.animate:
-            animate(arguments.path, arguments.variable, arguments.output)
-        else:
-            figure = figure_of(arguments.path, arguments.minus, arguments.variable)
-            figure.savefig(arguments.output, dpi=150, bbox_inches="tight")
+        draw_despite_removals(arguments)
     except Error as error:
         refuse(str(error))
     except OSError as error:

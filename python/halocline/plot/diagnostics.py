@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 
 from .._folders import final_step
 from .messages import refuse
-from .snapshots import Values
+from .pulses import LOG_DECADES, UNDERSHOOT, is_pulse, is_release, use_log_axis
+from .snapshots import Snapshot, Values
 from .units import time_unit
 
 COLUMNS = ("time", "min", "max", "mean", "total")
+CONSERVED = 1e-7  # a relative change that rounding or the tolerance of a solve explains
 
 
 def read_diagnostics(folder: Path, names: Sequence[str] = COLUMNS) -> dict[str, Values]:
@@ -35,13 +37,22 @@ def read_diagnostics(folder: Path, names: Sequence[str] = COLUMNS) -> dict[str, 
     return {name: np.array([row[i] for row in rows]) for i, name in enumerate(names) if rows}
 
 
-def draw_diagnostics(upper: Axes, lower: Axes, table: dict[str, Values], quantity: str) -> None:
+def fit_to_pulse(axes: Axes, table: dict[str, Values], state: Snapshot) -> None:
+    """On a linear axis, its mean and all but its first peak would lie flat on 0."""
+    high, means = table["max"].max(), table["mean"][table["mean"] > 0]
+    is_narrow = means.size and means.max() < high / 10 and table["min"].min() >= -UNDERSHOOT * high
+    if is_narrow and (is_release(state.settings) or is_pulse(state)):
+        use_log_axis(axes, max(means.min() / 10, high / 10 ** (2 * LOG_DECADES)), high, gaps=True)
+
+
+def draw_diagnostics(upper: Axes, lower: Axes, table: dict[str, Values], state: Snapshot) -> None:
     unit, length = time_unit(table["time"].max())
     time, total = table["time"] / length, table["total"]
     marker = "." if time.size <= 50 else ""
     for name, colour in (("max", "tab:red"), ("mean", "black"), ("min", "tab:blue")):
         upper.plot(time, table[name], marker=marker, color=colour, label=name)
-    upper.set(ylabel=quantity)
+    upper.set(ylabel=state.label)
+    fit_to_pulse(upper, table, state)
     upper.tick_params(labelbottom=False)
     upper.legend(ncol=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
 
@@ -52,7 +63,7 @@ def draw_diagnostics(upper: Axes, lower: Axes, table: dict[str, Values], quantit
     if np.abs(table["mean"]).max() < 1e-12 * table["max"].max():
         lower.set_ylim(-100 * size or -1, 100 * size or 1)
         lower.text(0.5, 0.65, "the mean is 0, to rounding", ha="center", transform=lower.transAxes)
-    elif total.size > 1 and np.ptp(total) < 1e-9 * size:
+    elif total.size > 1 and np.ptp(total) < CONSERVED * size:
         # Left to itself, the axis would magnify rounding into a trend.
         lower.set_ylim(total[0] - size / 100, total[0] + size / 100)
         note = f"conserved: relative change {np.ptp(total) / size:.1e}"

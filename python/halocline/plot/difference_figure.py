@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from .._folders import last_stamp, stamps_in
 from .climate import Climate, climate_of
@@ -13,7 +13,9 @@ from .colour_scales import centred_scale
 from .maps import draw_contours, draw_small_map, row_height
 from .messages import notify
 from .page import MUTED, block, new_page, titled
+from .profiles import draw_profile
 from .snapshots import Snapshot, Values, read_snapshot, subtract
+from .transport import Transport, draw_transport, transport_of
 from .units import with_units
 from .zonal_charts import draw_cycle, draw_zonal
 
@@ -68,6 +70,39 @@ def summary(difference: Snapshot) -> list[str]:
     ]
 
 
+def transport_difference(first: Climate, second: Climate) -> Transport | None:
+    ours, theirs = transport_of(first), transport_of(second)
+    return ours - theirs if ours and theirs else None
+
+
+def draw_difference(area: SubFigure, difference: Snapshot, cycle: Values | None) -> None:
+    label = with_units("difference", difference.units)
+    if difference.is_line:
+        axes = area.subplots()
+        draw_profile(axes, difference, label)
+        axes.axhline(0, color=MUTED, linewidth=0.7, zorder=1)
+        return
+    left, right = area.subplots(1, 2, width_ratios=(2.6, 1))
+    quantity = f"difference in {difference.variable}"
+    draw_small_map(left, difference, centred_scale(difference.in_use), quantity)
+    if is_washed_out(difference.in_use):
+        draw_contours(left, difference)
+    draw_zonal(right, difference, label, cycle)
+    right.axvline(0, color=MUTED, linewidth=0.7, zorder=1)
+
+
+def draw_lower_row(
+    area: SubFigure, difference: Snapshot, cycle: Values | None, transport: Transport | None
+) -> None:
+    widths = [2.6] * (cycle is not None) + [1] * bool(transport)
+    row = area.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
+    if cycle is not None:
+        scale = centred_scale(cycle[np.isfinite(cycle)])
+        draw_cycle(row[0], difference, cycle, scale, with_units("difference", difference.units))
+    if transport:
+        draw_transport(row[-1], transport, "difference (PW)")
+
+
 def difference_figure(path: Path, other: Path, variable: str | None) -> Figure:
     first, second = read_side(path, variable), read_side(other, variable)
     times = " minus ".join(dict.fromkeys((first.mean.title, second.mean.title)))
@@ -80,21 +115,17 @@ def difference_figure(path: Path, other: Path, variable: str | None) -> Figure:
         notify(line)
 
     cycle = cycle_difference(first, second)
-    key = "Red is where the first is higher. Means are weighted by area, over the cells of both."
+    transport = transport_difference(first, second)
+    has_lower_row = cycle is not None or transport is not None
+    key = "Means are weighted by area, over the cells of both."
+    if not difference.is_line or cycle is not None:
+        key = f"Red is where the first is higher. {key}"
     figure, areas = new_page(
         titled(f"{path} minus {other}", lines + summary(difference), caveats),
-        [row_height(difference, 6.6)] + [CYCLE] * (cycle is not None),
+        [row_height(difference, 6.6)] + [CYCLE] * has_lower_row,
         block([key], MUTED, 8.5),
     )
-    quantity = f"difference in {difference.variable}"
-    label = with_units("difference", difference.units)
-    left, right = areas[0].subplots(1, 2, width_ratios=(2.6, 1))
-    draw_small_map(left, difference, centred_scale(difference.in_use), quantity)
-    if is_washed_out(difference.in_use):
-        draw_contours(left, difference)
-    draw_zonal(right, difference, label, cycle)
-    right.axvline(0, color=MUTED, linewidth=0.7, zorder=1)
-    if cycle is not None:
-        scale = centred_scale(cycle[np.isfinite(cycle)])
-        draw_cycle(areas[1].subplots(), difference, cycle, scale, label)
+    draw_difference(areas[0], difference, cycle)
+    if has_lower_row:
+        draw_lower_row(areas[1], difference, cycle, transport)
     return figure

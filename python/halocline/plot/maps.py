@@ -9,6 +9,8 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .colour_scales import Scale
+from .land import land_of
+from .pulses import power_of_ten
 from .snapshots import Snapshot, Values
 from .units import with_units
 
@@ -31,6 +33,8 @@ def map_ratio(snapshot: Snapshot) -> float:
 
 def row_height(snapshot: Snapshot, width: float) -> float:
     """For a map of about that width, with its title and ticks. Both are in inches."""
+    if snapshot.is_line:
+        return 3.2
     return min(max(width * map_ratio(snapshot), 2.0), 4.5) + 0.65
 
 
@@ -47,10 +51,19 @@ def map_title(snapshot: Snapshot) -> str:
 def add_colour_bar(axes: Axes, image: AxesImage, scale: Scale, label: str) -> None:
     bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.03, 1)), extend=scale.extend)
     bar.set_label(label)
-    if isinstance(scale.norm, LogNorm):
-        # The default labels are mathtext, which is turned off.
-        bar.ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.0e}"))
+    if scale.is_log:
+        bar.ax.yaxis.set_major_formatter(FuncFormatter(power_of_ten))
         bar.minorticks_off()
+
+
+def draw_coasts(axes: Axes, snapshot: Snapshot) -> None:
+    """Dark on a pale edge, so that they show on any colour."""
+    land = land_of(snapshot)
+    if land is not None and (land < 0.5).any() and (land > 0.5).any():
+        for colour, width, alpha in (("white", 1.3, 0.3), ("black", 0.55, 1)):
+            look = {"colors": colour, "linewidths": width, "alpha": alpha}
+            axes.contour(land, [0.5], origin="lower", extent=snapshot.extent, **look)
+        axes.set(xlim=snapshot.extent[:2], ylim=snapshot.extent[2:])
 
 
 def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
@@ -63,6 +76,7 @@ def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> Non
         norm=scale.norm,
         cmap=scale.colours,
     )
+    draw_coasts(axes, snapshot)
     axes.set(facecolor=LAND, title=map_title(snapshot))
     axes.set(xlabel=snapshot.axis_labels[0], ylabel=snapshot.axis_labels[1])
     if snapshot.sphere:
@@ -70,6 +84,19 @@ def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> Non
         axes.xaxis.set_major_formatter(FuncFormatter(longitude_label))
         axes.yaxis.set_major_formatter(FuncFormatter(latitude_label))
     add_colour_bar(axes, image, scale, with_units(quantity, snapshot.units))
+
+
+def point_out(axes: Axes, snapshot: Snapshot, scale: Scale) -> None:
+    """What a logarithmic map would hide: a pulse of a pixel or so, and values well below 0."""
+    values, floor, (west, east, south, north) = snapshot.values, scale.norm.vmin, snapshot.extent
+    if 0 < np.mean(values > floor) < 2e-4:
+        row, column = np.unravel_index(np.nanargmax(values), values.shape)
+        x = west + (column + 0.5) / values.shape[1] * (east - west)
+        y = south + (row + 0.5) / values.shape[0] * (north - south)
+        axes.scatter(x, y, s=150, facecolors="none", edgecolors="white", label="peak")
+        axes.set(xlim=(west, east), ylim=(south, north))
+    if (lowest := snapshot.in_use.min()) < -floor:
+        axes.set_title(f"{axes.get_title()}\nvalues down to {lowest:.2g} are black")
 
 
 def draw_small_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:

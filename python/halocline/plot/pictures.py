@@ -13,6 +13,8 @@ from .difference_figure import difference_figure
 from .map_figures import run_figure, snapshot_figure
 from .messages import notify, refuse
 from .records import read_record
+from .series import NAME, titles_of
+from .series_charts import series_figure
 from .size_figure import size_figure
 from .sweep_figure import sweep_figure
 from .transfers import read_transfers
@@ -25,6 +27,10 @@ def holds_timings(file: Path) -> bool:
     if file.suffix.lower() == ".csv":
         return file.stem.startswith(KINDS) or file.with_suffix(".json").is_file()
     return file.suffix.lower() == ".json"
+
+
+def is_series(file: Path) -> bool:
+    return file.name == NAME or (file.suffix.lower() == ".csv" and bool(titles_of(file)))
 
 
 def record_beside(table: Path) -> Path:
@@ -58,21 +64,28 @@ def timings_in(folder: Path) -> list[Path]:
 def folder_figure(folder: Path, variable: str | None) -> Figure:
     """A run comes first, because only its folder can name it."""
     files = timings_in(folder)
-    is_run = not files or holds_snapshots(folder)
+    only_series = not holds_snapshots(folder) and bool(titles_of(folder / NAME))
+    is_run = not files or only_series or holds_snapshots(folder)
     if others := files if is_run else files[1:]:
         drawn, names = "the run" if is_run else files[0].name, " or ".join(map(str, others))
         notify(f"drawing {drawn} in {folder}; for its other results, give {names}")
     if not is_run:
         return timings_figure(files[0], variable)
+    if only_series:
+        return series_figure(folder / NAME, variable)
     return (climate_figure if last_stamp(folder).climate else run_figure)(folder, variable)
 
 
 def figure_of(path: Path, minus: Path | None = None, variable: str | None = None) -> Figure:
     if minus:
         for each in (path, minus):
+            if not each.is_dir() and is_series(each):
+                refuse(f"{each}: --minus takes snapshots or runs' folders, not a series")
             if not each.is_dir() and holds_timings(each):
                 refuse(f"{each}: --minus takes snapshots or runs' folders, not timings")
         return difference_figure(path, minus, variable)
     if path.is_dir():
         return folder_figure(path, variable)
+    if is_series(path):
+        return series_figure(path, variable)
     return (timings_figure if holds_timings(path) else snapshot_figure)(path, variable)

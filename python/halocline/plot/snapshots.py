@@ -13,16 +13,19 @@ from numpy.typing import NDArray
 from .._dates import date_of, period_of
 from .._stamps import Stamp, read_stamp, reading
 from .messages import refuse
+from .settings import Settings, parse_settings
 from .units import shown_units, time_unit, with_units
 
 Values = NDArray[np.float64]
 
 MAX_SAMPLES = 1500  # along each axis: more than a map has pixels
+FLUXES = ("flux_x", "flux_y")
 
 
 @dataclass(frozen=True)
 class Snapshot:
     stamp: Stamp
+    settings: Settings
     variable: str
     units: str
     title: str
@@ -40,6 +43,14 @@ class Snapshot:
     @property
     def sampled(self) -> bool:
         return self.values.shape[::-1] != self.cells
+
+    @property
+    def is_line(self) -> bool:
+        return min(self.cells) == 1 < max(self.cells)
+
+    @property
+    def is_flux(self) -> bool:
+        return self.variable in FLUXES
 
     @property
     def label(self) -> str:
@@ -91,13 +102,25 @@ def sample_indices(count: int) -> slice:
     return slice(stride // 2, None, stride)
 
 
+def restore_peaks(samples: Values, field: xarray.DataArray, down: int, across: int) -> None:
+    """A release in one cell is likely to fall between the samples."""
+    for row, start in enumerate(range(0, field.shape[0], down)):
+        peaks = np.fmax.reduce(field.variable[start : start + down].values)
+        for column in np.flatnonzero(peaks > 0):
+            place = min(row, len(samples) - 1), min(column // across, samples.shape[1] - 1)
+            samples[place] = np.fmax(samples[place], peaks[column])
+
+
 def read_samples(field: xarray.DataArray) -> Values:
     rows, columns = (sample_indices(count) for count in field.shape)
     if rows.step == columns.step == 1:
         return np.asarray(field.values, dtype=np.float64)
     # Row by row, because netCDF reads strided selections slowly. The copy lets each row go.
     chosen = range(field.shape[0])[rows]
-    return np.array([field.variable[row].values[columns].copy() for row in chosen], np.float64)
+    samples = np.array([field.variable[row].values[columns].copy() for row in chosen], np.float64)
+    if not np.nan_to_num(samples).any():
+        restore_peaks(samples, field, rows.step, columns.step)
+    return samples
 
 
 def outer_edges(file: xarray.Dataset, axis: str) -> tuple[float, float]:
@@ -111,7 +134,7 @@ def choose_variable(file: xarray.Dataset, path: Path, wanted: str | None) -> str
     if wanted is not None and wanted not in held:
         refuse(
             f"{path}: it has no variable '{wanted}', only {', '.join(held)}; "
-            "the energy balance writes more with output.fields"
+            "output.fields writes more"
         )
     return wanted or own
 
@@ -122,8 +145,11 @@ def interpret(file: xarray.Dataset, stamp: Stamp, wanted: str | None) -> Snapsho
     y, x = (str(axis) for axis in field.dims)
     rows = np.asarray(file[y].values, dtype=np.float64)
     x_label, y_label = (with_units(axis, file[axis].attrs.get("units", "")) for axis in (x, y))
+    # A climate's means are of every cell. Its solver held far more than these few arrays.
+    whole = stamp.climate or min(field.shape) == 1
     return Snapshot(
         stamp=stamp,
+        settings=parse_settings(file.attrs.get("settings", "")),
         variable=variable,
         units=str(field.attrs.get("units", "")),
         title=title_of(stamp),
@@ -131,9 +157,8 @@ def interpret(file: xarray.Dataset, stamp: Stamp, wanted: str | None) -> Snapsho
         cells=(field.shape[1], field.shape[0]),
         extent=(*outer_edges(file, x), *outer_edges(file, y)),
         axis_labels=("", "") if x == "lon" else (x_label, y_label),
-        # A climate's means are of every cell. Its solver held far more than these few arrays.
-        rows=rows if stamp.climate else rows[sample_indices(len(rows))],
-        values=np.asarray(field.values, np.float64) if stamp.climate else read_samples(field),
+        rows=rows if whole else rows[sample_indices(len(rows))],
+        values=np.asarray(field.values, np.float64) if whole else read_samples(field),
     )
 
 

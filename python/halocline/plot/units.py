@@ -12,7 +12,7 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def shown_units(units: str) -> str:
-    return {"degC": "°C", "W m-2": "W/m²", "1": ""}.get(units, units)
+    return {"degC": "°C", "W m-2": "W/m²", "W m-1": "W/m", "1": ""}.get(units, units)
 
 
 def with_units(name: str, units: str) -> str:

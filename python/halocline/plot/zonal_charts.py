@@ -22,17 +22,24 @@ def latitudes_upward(axes: Axes, snapshot: Snapshot) -> None:
         axes.yaxis.set_major_formatter(FuncFormatter(latitude_label))
 
 
-def draw_zonal(axes: Axes, snapshot: Snapshot, label: str, cycle: Values | None = None) -> None:
+def draw_by_latitude(
+    axes: Axes, grid: Snapshot, mean: Values, cycle: Values | None, title: str, label: str
+) -> None:
     """With a `cycle` of months, two seasons join the mean."""
-    tidy(axes, "zonal mean" if snapshot.sphere else "mean along x")
-    axes.plot(snapshot.zonal_mean, snapshot.rows, color="black", label="year", zorder=3)
+    tidy(axes, title)
+    axes.plot(mean, grid.rows, color="black", label="year", zorder=3)
     if cycle is not None:
         for name, months, colour in SEASONS:
-            axes.plot(cycle[months].mean(axis=0), snapshot.rows, color=colour, label=name)
-        axes.legend(frameon=False, fontsize=8.5)
+            axes.plot(cycle[months].mean(axis=0), grid.rows, color=colour, label=name)
+        axes.legend(frameon=False, fontsize=8.5, handlelength=1, handletextpad=0.5)
     axes.set_xlabel(label, fontsize=9)
     axes.locator_params("x", nbins=6)
-    latitudes_upward(axes, snapshot)
+    latitudes_upward(axes, grid)
+
+
+def draw_zonal(axes: Axes, snapshot: Snapshot, label: str, cycle: Values | None = None) -> None:
+    title = "zonal mean" if snapshot.sphere else "mean along x"
+    draw_by_latitude(axes, snapshot, snapshot.zonal_mean, cycle, title, label)
 
 
 def draw_cycle(axes: Axes, snapshot: Snapshot, cycle: Values, scale: Scale, label: str) -> None:
