@@ -7,17 +7,32 @@
 KERNEL_INLINE void store_conductances(const struct field_call *c, bool in_use, int64_t i, int64_t j)
 {
     const struct equation *q = &c->equation;
-    if (c->by_row) {
-        const double k = coefficient_at(q->diffusivity[0], i, j);
-        store(c->target[0], i, j, c->factor * (k * q->metric[j].ratio[WEST]));
-        store(c->target[1], i, j,
-              j > q->inside.y0 ? c->factor * open_conductance(q, SOUTH, i, j) : 0.0);
-        return;
-    }
-    const double west = in_use ? conductance_towards(q, WEST, i, j) : 0.0;
-    const double south = in_use ? conductance_towards(q, SOUTH, i, j) : 0.0;
-    store(c->target[0], i, j, c->factor * west);
-    store(c->target[1], i, j, c->factor * south);
+    const struct face_pair west = face_towards(q, WEST, i, j), south = face_towards(q, SOUTH, i, j);
+    store(c->target[0], i, j,
+          c->factor * conductance_of(q, west, c->by_row || (in_use && west.is_open)));
+    store(c->target[1], i, j,
+          c->factor *
+              conductance_of(q, south, c->by_row ? j > q->inside.y0 : in_use && south.is_open));
+}
+
+KERNEL_INLINE double stability_rate(const struct field_call *c, bool in_use, int64_t i, int64_t j)
+{
+    const struct equation *q = &c->equation;
+    const struct face_pair faces[] = {face_towards(q, WEST, i, j), face_towards(q, EAST, i, j),
+                                      face_towards(q, SOUTH, i, j), face_towards(q, NORTH, i, j)};
+    const double area = q->metric[j].area;
+    const double mass = coefficient_at(q->capacity, i, j) * area;
+    const double damping = damping_for_stability(q, i, j);
+    const double west = conductance_of(q, faces[WEST], in_use && faces[WEST].is_open);
+    const double south = conductance_of(q, faces[SOUTH], in_use && faces[SOUTH].is_open);
+    store(c->target[0], i, j, west);
+    store(c->target[1], i, j, south);
+    if (!in_use)
+        return 0.0;
+    const struct inflow loss = {
+        0.0, (west + conductance_of(q, faces[EAST], faces[EAST].is_open)) +
+                 (south + conductance_of(q, faces[NORTH], faces[NORTH].is_open))};
+    return (with_walls(q, loss, i, j).sink + area * damping) / mass;
 }
 
 KERNEL_INLINE void store_tile_forcing(const struct field_call *c, bool in_use, int64_t i, int64_t j)
@@ -46,30 +61,27 @@ KERNEL_INLINE void store_wall_rule(const struct field_call *c, int64_t i, int64_
     store(c->target[1], i, j, rule.offset);
 }
 
-/* Returns the change of the sink. */
-KERNEL_INLINE double store_band_forcing(const struct field_call *c, int64_t i, int64_t j)
+/* Returns whether the sink has changed. */
+KERNEL_INLINE bool store_band_forcing(const struct field_call *c, bool in_use, int64_t i, int64_t j)
 {
     const struct equation *q = &c->equation;
     const double area = q->metric[j].area;
+    const double before = c->target[0].origin ? *target_at(c->target[0], i, j) : 0.0;
+    const double albedo = field_at(q->albedo, i, j), sun = field_at(q->sun, i, j);
     const struct inflow radiative = radiative_inflow(q, i, j);
     struct inflow in = whole_inflow(q, radiative, false, i, j);
+    if (!in_use)
+        return false;
     in.source *= area;
     in.sink *= area;
-    for (int side = 0; side < SIDES; side++)
-        if (is_at_wall(q, side, i, j)) {
-            const struct inflow wall = through_wall(q, side, i, j);
-            in.source += wall.source;
-            in.sink += wall.sink;
-        }
-    const double before = c->target[0].origin ? *target_at(c->target[0], i, j) : in.sink;
-    const double albedo = field_at(q->albedo, i, j), sun = field_at(q->sun, i, j);
+    in = with_walls(q, in, i, j);
     store(c->target[0], i, j, in.sink);
     store(c->target[1], i, j, in.source);
     store(c->target[2], i, j, albedo);
     store(c->target[3], i, j, sun);
     store(c->target[4], i, j, area * radiative.sink);
     store(c->target[5], i, j, area * radiative.source);
-    return before == in.sink ? 0.0 : 1.0;
+    return before != in.sink;
 }
 
 /* During the span the state has lost what the difference at its start would send down. What the
@@ -116,24 +128,24 @@ KERNEL_INLINE void field_cell(enum field_job job, const struct field_call *c, in
                               struct finding *found)
 {
     const struct equation *q = &c->equation;
-    const bool in_use = is_in_use(q, i, j);
+    const bool in_use = is_unmasked(q, i, j);
     if (job == FIELDS_CONDUCTANCES) {
         store_conductances(c, in_use, i, j);
     } else if (job == FIELDS_TILE_FORCING) {
         store_tile_forcing(c, in_use, i, j);
+    } else if (job == FIELDS_BAND_FORCING) {
+        note(q, found, true, i, store_band_forcing(c, in_use, i, j), 0.0);
+    } else if (job == FIELDS_RATE) {
+        note(q, found, in_use, i, stability_rate(c, in_use, i, j), 0.0);
     } else if (!in_use) {
         return;
     } else if (job == FIELDS_WALL_RULES) {
         store_wall_rule(c, i, j);
-    } else if (job == FIELDS_BAND_FORCING) {
-        note(q, found, i, store_band_forcing(c, i, j), 0.0);
-    } else if (job == FIELDS_RATE) {
-        note(q, found, i, stability_rate(q, i, j), 0.0);
     } else if (job == FIELDS_END_SPAN) {
         end_span(c, i, j);
     } else if (job == FIELDS_EXTREMES) {
         const double value = coefficient_at(c->state, i, j);
-        note(q, found, i, isnan(value) ? INFINITY : value, -value);
+        note(q, found, true, i, isnan(value) ? INFINITY : value, -value);
     } else {
         double *out = target_at(c->target[0], i, j);
         *out = (c->accumulates ? *out : 0.0) + c->factor * observed_field(job, c, i, j);

@@ -22,10 +22,12 @@ KERNEL_INLINE void store(struct target t, int64_t i, int64_t j, double value)
         *target_at(t, i, j) = value;
 }
 
-KERNEL_INLINE bool is_in_use(const struct equation *q, int64_t i, int64_t j)
+/* A GPU waits for memory once if no load depends on another. So these functions load what they may
+ * need before they decide, also from the spare cells around the arrays. */
+
+KERNEL_INLINE bool is_unmasked(const struct equation *q, int64_t i, int64_t j)
 {
-    return i >= q->inside.x0 && i < q->inside.x1 && j >= q->inside.y0 && j < q->inside.y1 &&
-           (!q->in_use || q->in_use[j * q->pitch + i]);
+    return !q->in_use || q->in_use[j * q->pitch + i];
 }
 
 KERNEL_INLINE int across_x(int side)
@@ -38,24 +40,44 @@ KERNEL_INLINE int across_y(int side)
     return side == SOUTH ? -1 : side == NORTH ? 1 : 0;
 }
 
-/* Of the face on that side, if the cells on both sides are in use. */
-KERNEL_INLINE double open_conductance(const struct equation *q, int side, int64_t i, int64_t j)
+/* Whether the cell beyond that side is in use. */
+KERNEL_INLINE bool has_neighbour(const struct equation *q, int side, int64_t i, int64_t j)
+{
+    const bool inside = side == WEST    ? i > q->inside.x0
+                        : side == EAST  ? i + 1 < q->inside.x1
+                        : side == SOUTH ? j > q->inside.y0
+                                        : j + 1 < q->inside.y1;
+    const bool unmasked = is_unmasked(q, i + across_x(side), j + across_y(side));
+    return inside && unmasked;
+}
+
+/* K in the cells below and above a face. */
+struct face_pair {
+    double lower, upper, ratio;
+    bool is_open; /* if the cell on this side is in use */
+};
+
+KERNEL_INLINE struct face_pair face_towards(const struct equation *q, int side, int64_t i,
+                                            int64_t j)
 {
     const struct coefficient k = q->diffusivity[side > EAST];
     const int64_t upper_i = i + (side == EAST), upper_j = j + (side == NORTH);
-    const double a = coefficient_at(k, upper_i - (side <= EAST), upper_j - (side > EAST));
-    const double b = coefficient_at(k, upper_i, upper_j);
-    const double mean = q->arithmetic_mean ? 0.5 * a + 0.5 * b
-                        : a == b           ? b
-                                           : 2.0 * (a / (a + b)) * b;
-    return mean * q->metric[upper_j].ratio[side > EAST ? SOUTH : WEST];
+    const struct face_pair face = {
+        coefficient_at(k, upper_i - (side <= EAST), upper_j - (side > EAST)),
+        coefficient_at(k, upper_i, upper_j), q->metric[upper_j].ratio[side > EAST ? SOUTH : WEST],
+        has_neighbour(q, side, i, j)};
+    return face;
 }
 
-/* The cell must be in use. */
-KERNEL_INLINE double conductance_towards(const struct equation *q, int side, int64_t i, int64_t j)
+KERNEL_INLINE double conductance_of(const struct equation *q, struct face_pair face, bool is_open)
 {
-    return is_in_use(q, i + across_x(side), j + across_y(side)) ? open_conductance(q, side, i, j)
-                                                                : 0.0;
+    const double a = face.lower, b = face.upper;
+    if (!is_open)
+        return 0.0;
+    return (q->arithmetic_mean ? 0.5 * a + 0.5 * b
+            : a == b           ? b
+                               : 2.0 * (a / (a + b)) * b) *
+           face.ratio;
 }
 
 KERNEL_INLINE bool is_at_wall(const struct equation *q, int side, int64_t i, int64_t j)
@@ -136,20 +158,27 @@ KERNEL_INLINE struct inflow whole_inflow(const struct equation *q, struct inflow
     return in;
 }
 
-/* A slope that is not linearised, or only the source's, may take up twice the room: it need not
- * keep the step monotonic, only stable. */
-KERNEL_INLINE double stability_rate(const struct equation *q, int64_t i, int64_t j)
+KERNEL_INLINE struct inflow with_walls(const struct equation *q, struct inflow in, int64_t i,
+                                       int64_t j)
 {
-    double loss = (conductance_towards(q, WEST, i, j) + conductance_towards(q, EAST, i, j)) +
-                  (conductance_towards(q, SOUTH, i, j) + conductance_towards(q, NORTH, i, j));
+    if (i > 0 && i < q->nx - 1 && j > 0 && j < q->ny - 1)
+        return in;
     for (int side = 0; side < SIDES; side++)
-        if (is_at_wall(q, side, i, j))
-            loss += through_wall(q, side, i, j).sink;
+        if (is_at_wall(q, side, i, j)) {
+            const struct inflow wall = through_wall(q, side, i, j);
+            in.source += wall.source;
+            in.sink += wall.sink;
+        }
+    return in;
+}
+
+/* For each square metre. A slope need not keep the step monotonic, only stable, so it may take up
+ * twice the room of a damping. That of a damping is a part of it, once it is linearised. */
+KERNEL_INLINE double damping_for_stability(const struct equation *q, int64_t i, int64_t j)
+{
     const double slopes = field_at(q->source.more, i, j) + field_at(q->emission.more, i, j) +
                           (q->linearised ? 0.0 : field_at(q->damping.more, i, j));
-    const double area = q->metric[j].area;
-    return (loss + area * (field_at(q->damping.value, i, j) + 0.5 * slopes)) /
-           (coefficient_at(q->capacity, i, j) * area);
+    return field_at(q->damping.value, i, j) + 0.5 * slopes;
 }
 
 /* Into the cell, for each metre of the face. */
@@ -158,16 +187,17 @@ KERNEL_INLINE double flux_through(const struct equation *q, struct coefficient u
 {
     const double own = coefficient_at(u, i, j);
     const double metres = q->metric[j].length[side] / q->length_unit;
-    const int64_t other_i = i + across_x(side), other_j = j + across_y(side);
     if (!(metres > 0.0))
         return 0.0;
     if (is_at_wall(q, side, i, j)) {
         const struct inflow in = through_wall(q, side, i, j);
         return (in.source - in.sink * own) / metres;
     }
-    return is_in_use(q, other_i, other_j) ? open_conductance(q, side, i, j) *
-                                                (coefficient_at(u, other_i, other_j) - own) / metres
-                                          : 0.0;
+    const struct face_pair face = face_towards(q, side, i, j);
+    return face.is_open
+               ? conductance_of(q, face, true) *
+                     (coefficient_at(u, i + across_x(side), j + across_y(side)) - own) / metres
+               : 0.0;
 }
 
 #endif

@@ -24,13 +24,21 @@ KERNEL_INLINE struct finding finding_joined(struct finding one, struct finding o
     return both;
 }
 
-/* Notes what was found at a cell that is in use, if it is the tile's own. */
-KERNEL_INLINE void note(const struct equation *q, struct finding *found, int64_t i, double worst,
-                        double size)
+/* Notes what was found at a cell, if it `counts` and is the tile's own. Columns come in order. */
+KERNEL_INLINE void note(const struct equation *q, struct finding *found, bool counts, int64_t i,
+                        double worst, double size)
 {
-    const struct finding here = {worst, size, i};
-    if (i >= 0 && i < q->nx)
-        *found = finding_joined(*found, here);
+    counts &= (uint64_t)i < (uint64_t)q->nx;
+    if (counts && worst > found->worst) {
+        found->worst = worst;
+        found->column = i;
+    }
+    found->size = counts && size > found->size ? size : found->size;
+}
+
+KERNEL_INLINE bool is_valid(const struct evaluation *e, double value)
+{
+    return value >= e->least && value <= e->most && value < INFINITY;
 }
 
 KERNEL_INLINE double flaw_of(const struct evaluation *e, double value)
@@ -54,14 +62,13 @@ KERNEL_INLINE double held_state(const struct field_call *c, int64_t i, int64_t j
 }
 
 /* A value that stands for a row is flawed at the row's first cell in use. */
-KERNEL_INLINE void note_value(const struct field_call *c, struct finding *found, int64_t i,
-                              int64_t j, double flaw, double value)
+KERNEL_INLINE void note_flaw(const struct field_call *c, struct finding *found, int64_t i,
+                             int64_t j, double value)
 {
     const struct equation *q = &c->equation;
-    while (c->by_row && flaw > 0.0 && i < q->nx && !is_in_use(q, i, j))
+    while (c->by_row && i < q->nx && !is_unmasked(q, i, j))
         i++;
-    if (is_in_use(q, i, j))
-        note(q, found, i, flaw, flaw > 0.0 || c->by_row ? 0.0 : fabs(value));
+    note(q, found, is_unmasked(q, i, j), i, flaw_of(&c->evaluation, value), 0.0);
 }
 
 /* Only a slope that damps is taken into the matrix. */
@@ -69,10 +76,6 @@ KERNEL_INLINE void store_value(const struct field_call *c, int64_t i, int64_t j,
                                double slope, double u)
 {
     const struct evaluation *e = &c->evaluation;
-    value = !isfinite(value)   ? e->flawed
-            : value < e->least ? e->least
-            : value > e->most  ? e->most
-                               : value;
     if (e->follows_state && e->role != ROLE_PLAIN) {
         const double rise = e->role == ROLE_SOURCE    ? -slope
                             : e->role == ROLE_DAMPING ? slope * u
@@ -92,23 +95,32 @@ KERNEL_INLINE void evaluate_lanes(const struct field_call *c, struct lanes_at at
 {
     const struct evaluation *e = &c->evaluation;
     double u[FIELD_LANES];
+    bool in_use[FIELD_LANES];
     struct dual result;
-    FOR_LANES(k)
-    u[k] = e->follows_state ? held_state(c, at.i + k, at.j, true) : 0.0;
+    FOR_LANES(k) {
+        u[k] = e->follows_state ? held_state(c, LANE_COLUMN(k), at.j, true) : 0.0;
+        in_use[k] = is_unmasked(&c->equation, LANE_COLUMN(k), at.j);
+    }
     for (bool again = true, first = true; again; first = false) {
         run_program(e, at, u, with_slope, &result);
         again = false;
-        FOR_LANES(k)
-        if (first && e->follows_state && flaw_of(e, result.value[k]) > 0.0 &&
-            is_in_use(&c->equation, at.i + k, at.j)) {
-            u[k] = held_state(c, at.i + k, at.j, false);
-            again = true;
-        }
+        if (first && e->follows_state && c->equation.trend)
+            FOR_LANES(k)
+                if (in_use[k] && !is_valid(e, result.value[k])) {
+                    u[k] = held_state(c, LANE_COLUMN(k), at.j, false);
+                    again = true;
+                }
     }
-    FOR_LANES(k)
-    {
-        store_value(c, at.i + k, at.j, result.value[k], result.slope[k], u[k]);
-        note_value(c, found, at.i + k, at.j, flaw_of(e, result.value[k]), result.value[k]);
+    FOR_LANES(k) {
+        double value = result.value[k];
+        if (is_valid(e, value)) {
+            note(&c->equation, found, in_use[k], LANE_COLUMN(k), 0.0, fabs(value));
+        } else {
+            if (in_use[k] || c->by_row)
+                note_flaw(c, found, LANE_COLUMN(k), at.j, value);
+            value = !isfinite(value) ? e->flawed : value < e->least ? e->least : e->most;
+        }
+        store_value(c, LANE_COLUMN(k), at.j, value, result.slope[k], u[k]);
     }
 }
 
@@ -126,7 +138,9 @@ KERNEL_INLINE struct face_value solve_face(const struct evaluation *e, struct la
     struct face_value found = {0.0, 0.0, FOUND_NO_FACE_VALUE};
     for (int n = 0; n < MOST_FACE_ITERATIONS; n++) {
         struct dual f;
-        double u[FIELD_LANES] = {w};
+        double u[FIELD_LANES];
+        FOR_LANES(k)
+            u[k] = w;
         run_program(e, at, u, true, &f);
         const struct face_value here = {f.value[0], f.slope[0], flaw_of(e, f.value[0])};
         if (here.flaw > 0.0 || !e->follows_state || conductance == 0.0)
@@ -153,12 +167,12 @@ KERNEL_INLINE void evaluate_wall(const struct field_call *c, int64_t i, int64_t 
 {
     const struct evaluation *e = &c->evaluation;
     const struct equation *q = &c->equation;
-    if (!is_in_use(q, i, j))
+    if (!is_unmasked(q, i, j))
         return;
     const bool fixed = q->wall[e->side].kind == WALL_FIXED;
     const double length = fixed ? 1.0 : q->metric[j].length[e->side];
     const double conductance = fixed ? 1.0 : half_cell_conductance(q, e->side, i, j);
-    const struct lanes_at at = {i, j, 1};
+    const struct lanes_at at = {i, j, i, 1};
     double u = 0.0;
     struct face_value face = {0.0, 0.0, 1.0};
     for (int attempt = 0; attempt < 2 && face.flaw > 0.0; attempt++) {
@@ -173,7 +187,7 @@ KERNEL_INLINE void evaluate_wall(const struct field_call *c, int64_t i, int64_t 
                                  : -face.slope;
     store(c->target[1], i, j, loss);
     store(c->target[0], i, j, face.flaw > 0.0 ? e->flawed : face.value + loss * u);
-    note(q, found, i, face.flaw, 0.0);
+    note(q, found, true, i, face.flaw, 0.0);
 }
 
 #endif

@@ -90,10 +90,12 @@ enum field_job {
     FIELDS_CONDUCTANCES, /* `factor` times those of the west and south faces */
     FIELDS_TILE_FORCING, /* a stencil's source and damping, for a step of `factor` */
     FIELDS_WALL_RULES,   /* the slope and offset of a stencil's wall, times `factor` */
-    /* A band's sink, source, albedo, sun, radiative sink and radiative source [the sink's change]
+    /* A band's sink, source, albedo, sun, radiative sink and radiative source [the sink's change,
+     * as 1]
      */
     FIELDS_BAND_FORCING,
-    FIELDS_RATE,     /* [1 / the longest stable explicit step] */
+    FIELDS_RATE,     /* as FIELDS_CONDUCTANCES, without the factor [1 / the longest stable explicit
+                        step] */
     FIELDS_END_SPAN, /* the state, which it couples to the deep layer; the trend is `factor` times
                         its change */
     FIELDS_EXTREMES, /* [`state`, its negative] */
@@ -108,8 +110,8 @@ enum field_job {
 
 struct field_call {
     enum field_job job;
-    struct box box;
-    bool by_row; /* the box has one column, which stands for all */
+    struct box box; /* within the equation's `inside` */
+    bool by_row;    /* the box has one column, which stands for all */
     struct equation equation;
     struct coefficient state; /* if given, it is taken in place of the one that is held */
     struct target target[FIELD_TARGETS];

@@ -1,5 +1,5 @@
 /* The kernels of fields.h. A block takes a row. */
-#define FIELD_LANES 1
+#define FIELD_LANES 4
 #include "kernels/cuda/kernels.h"
 #include "kernels/cuda/warp_row.cuh"
 #include "kernels/field_cells.h"
@@ -20,13 +20,14 @@ __device__ finding warp_finding(finding own)
     return own;
 }
 
-template <class WORK>
+/* `work` takes so many of a thread's cells at once. */
+template <int CELLS = 1, class WORK>
 __device__ __forceinline__ void work_on_row(const field_call &c, WORK work)
 {
     __shared__ finding of_warp[WARP];
     const int64_t j = c.box.y0 + blockIdx.x;
     finding found = no_finding();
-    for (int64_t i = c.box.x0 + threadIdx.x; i < c.box.x1; i += blockDim.x)
+    for (int64_t i = c.box.x0 + threadIdx.x; i < c.box.x1; i += CELLS * blockDim.x)
         work(i, j, &found);
     if (!has_finding(&c, j))
         return;
@@ -42,10 +43,10 @@ __device__ __forceinline__ void work_on_row(const field_call &c, WORK work)
 }
 
 template <bool WITH_SLOPE>
-__global__ void __launch_bounds__(THREADS, 4) evaluate_kernel(const __grid_constant__ field_call c)
+__global__ void __launch_bounds__(THREADS, 2) evaluate_kernel(const __grid_constant__ field_call c)
 {
-    work_on_row(c, [&](int64_t i, int64_t j, finding *found) {
-        evaluate_lanes(&c, {i, j, 1}, WITH_SLOPE, found);
+    work_on_row<FIELD_LANES>(c, [&](int64_t i, int64_t j, finding *found) {
+        evaluate_lanes(&c, {i, j, c.box.x1 - 1, (int)blockDim.x}, WITH_SLOPE, found);
     });
 }
 
@@ -55,7 +56,7 @@ __global__ void __launch_bounds__(THREADS) wall_kernel(const __grid_constant__ f
 }
 
 template <field_job JOB>
-__global__ void __launch_bounds__(THREADS) terms_kernel(const __grid_constant__ field_call c)
+__global__ void __launch_bounds__(THREADS, 4) terms_kernel(const __grid_constant__ field_call c)
 {
     work_on_row(c, [&](int64_t i, int64_t j, finding *found) { field_cell(JOB, &c, i, j, found); });
 }

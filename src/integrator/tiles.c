@@ -121,6 +121,7 @@ static bool tiles_update(struct integrator *integrator, struct error *error)
         update_terms(self, integrator->setup.dt);
         return updates_judge(integrator, &verdict, error);
     }
+    terms_find_limit(integrator->updater);
     if (!updates_judge(integrator, &verdict, error))
         return false;
     tile_stepper_give_up_step(self->stepper);

@@ -57,10 +57,6 @@ void span_evaluate(struct updater *self)
     struct field_call call = updater_call(self, FIELDS_EVALUATE);
     call.box = self->site.inside;
     evaluate(self, &call, 0, seconds_at(self, 0.5), self->equation.span);
-    if (self->changes_matrix && self->setup.has_limit) {
-        call = updater_call(self, FIELDS_RATE);
-        updater_launch_and_find(self, &call, FINDING_RATE);
-    }
 }
 
 void span_end(struct updater *self, const struct array *state)

@@ -7,7 +7,7 @@
 
 /* Takes up the span that holds that step. If it begins there, the state becomes its start. */
 void span_enter(struct updater *updater, int64_t step, const struct array *state);
-/* Evaluates all that changes, at the span's middle, and the stability limit if that is needed. */
+/* Evaluates all that changes, at the span's middle. */
 void span_evaluate(struct updater *updater);
 /* Couples the state to the deep layer, and notes its trend. */
 void span_end(struct updater *updater, const struct array *state);

@@ -8,6 +8,22 @@ static bool changes_forcing(const struct updater *self)
            self->equation.deep;
 }
 
+/* The conductances come with it, if there is an operator for them. */
+static void find_limit(struct updater *self, const struct tile_operator *op)
+{
+    struct field_call call = updater_call(self, FIELDS_RATE);
+    call.box = op ? self->site.inside : call.box;
+    for (int k = 0; op && k < 2; k++)
+        call.target[k] = target_of(&op->term[TERM_WEST + k]);
+    if (self->changes_matrix && self->setup.has_limit)
+        updater_launch_and_find(self, &call, FINDING_RATE);
+}
+
+void terms_find_limit(struct updater *self)
+{
+    find_limit(self, NULL);
+}
+
 /* Two terms, each by row or by cell. One that is by row is stored twice. */
 static void update_pair(struct updater *self, const struct tile_operator *op, enum field_job job,
                         enum term first, double factor)
@@ -60,7 +76,10 @@ bool terms_update_operator(struct updater *self, struct tile_operator *op, doubl
 {
     const bool rescales = self->changes_matrix && self->setup.linearises;
     const bool conducts_anew = self->changes_conductances || rescales;
-    if (conducts_anew)
+    const bool with_limit = !self->setup.linearises && conducts_anew && op->kind.by_cell[TERM_WEST];
+    if (!self->setup.linearises)
+        find_limit(self, with_limit ? op : NULL);
+    if (conducts_anew && !with_limit)
         update_pair(self, op, FIELDS_CONDUCTANCES, TERM_WEST, seconds / gain_dt);
     if (changes_forcing(self) || rescales)
         update_pair(self, op, FIELDS_TILE_FORCING, TERM_SOURCE, seconds);
@@ -94,6 +113,7 @@ void terms_update_band(struct updater *self, const struct band *band)
             call.target[axis] = target_of(&band->term[BAND_WEST + axis]);
     if (self->changes_conductances)
         updater_launch(self, &call);
+    terms_find_limit(self);
     call = band_forcing(self, band);
     updater_launch_and_find(self, &call, FINDING_OTHER);
 }

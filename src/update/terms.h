@@ -6,6 +6,10 @@
 #include "problem/band.h"
 #include "update/updater.h"
 
+/* FINDING_RATE gives the stability limit, if that may change and the scheme needs it. The next two
+ * find it by themselves, for explicit steps. */
+void terms_find_limit(struct updater *updater);
+
 /* For sweeps of `seconds`, with a gain that stays that of `gain_dt`. Returns whether the stencil
  * itself has changed, and not only its arrays. */
 bool terms_update_operator(struct updater *updater, struct tile_operator *op, double seconds,

@@ -178,6 +178,9 @@ static void describe_equation(struct updater *self)
 void updater_change_halo(struct updater *self, struct exchange_setup halo)
 {
     struct device *device = self->site.device;
+    /* Nothing can hide these exchanges, so a lone rank takes the shortest way. */
+    if (device->context->size == 1)
+        halo = (struct exchange_setup){.mode = &halo_direct};
     exchange_destroy(self->history_exchange);
     exchange_destroy(self->probe_exchange);
     const struct halo_shape shape = history_halo(self);

@@ -21,7 +21,7 @@ from scheme import Scheme
 
 IMPLICIT = {"time.scheme": "implicit", "time.step": 0.004, "time.tolerance": 1e-12}
 STEADY = {"time.scheme": "steady", "time.tolerance": 1e-12}
-BEYOND_FLOAT32 = {"model.capacity": "1 + 1e16 * (y < 0.2)"}
+BEYOND_FLOAT32 = {"model.capacity": "1 + 1e30 * (y < 0.2)"}
 COAST = Physics("sphere", "by-cell", True, "by-cell", WALLS[2]).case(53, 37, steps=3) | IMPLICIT
 
 
