@@ -15,9 +15,10 @@ import xarray
 
 from ._context import Context, encoded, encoded_path
 from ._errors import Error
-from ._image import Image, holds_dates, image_of, sole_variable
+from ._image import Image, image_of
 from ._library import check
 from ._ranks import check_same, together
+from ._timing import following_time
 from ._types import File
 
 Path = Union[str, "os.PathLike[str]"]
@@ -66,15 +67,6 @@ def as_file(image: Image, name: str) -> File:
     return File(encoded(name, "a name"), image.data.ctypes.data, image.data.size)
 
 
-def timing_of(array: xarray.DataArray) -> str:
-    """Maps with dates follow them. Twelve months, as groupby leaves them, repeat."""
-    for axis, length in array.sizes.items():
-        along = [each for each in array.coords.values() if each.dims == (axis,)]
-        if length > 1 and array.ndim > 2 and any(holds_dates(each.variable) for each in along):
-            return "timed"
-    return "cyclic" if array.sizes.get("month") == 12 else ""
-
-
 class Case:
     """Collective. All that Python checks or computes is done here, before the library is busy."""
 
@@ -120,9 +112,7 @@ class Case:
         if not isinstance(value, (xarray.DataArray, xarray.Dataset)):
             raise Error(f"{key}: expected an array or 'FILE:VARIABLE', not {type(value).__name__}")
         name = key.partition(".")[2]
-        if not {"timed", "cyclic"} & set(words.lower().split()) and "[" not in words:
-            array = value[sole_variable(value, key)] if isinstance(value, xarray.Dataset) else value
-            words = f"{timing_of(array)} {words}"
+        value, words = following_time(value, words, key)
         path = f"<{name.lower()}>"
         self.images[path] = image_of(value, key, unnamed=name)
         return f"{path}:{self.images[path].variable} {words}"

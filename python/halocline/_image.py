@@ -184,13 +184,6 @@ def _valid_range(variable: xarray.Variable, values: NDArray[Any], what: str) -> 
     return {"valid_range": np.array([least, most]).astype(values.dtype)}
 
 
-def holds_dates(variable: xarray.Variable) -> bool:
-    """Decoded or not."""
-    values = np.asarray(variable.values)
-    decoded = values.dtype.kind == "M" or (values.size > 0 and hasattr(values.flat[0], "timetuple"))
-    return decoded or " since " in str(variable.attrs.get("units", ""))
-
-
 def _store(variable: xarray.Variable, what: str | None = None) -> _Stored | None:
     """None unless it holds numbers or times. Only the main variable has a `what`."""
     values = np.asarray(variable.values)
@@ -212,11 +205,13 @@ def _store(variable: xarray.Variable, what: str | None = None) -> _Stored | None
 
 
 def sole_variable(dataset: xarray.Dataset, what: str) -> Hashable:
-    """The data variable that is no bounds, grid mapping or measure of cells."""
+    """The data variable that is no bounds, grid mapping or measure of cells, and no series beside
+    a map."""
     linked = {key for each in dataset.variables.values() for key in _linked(each)}
     for each in dataset.variables.values():
         linked.update(str(each.attrs.get("cell_measures", "")).split())
     names = [key for key, each in dataset.data_vars.items() if key not in linked and each.ndim]
+    names = [key for key in names if dataset[key].ndim > 1] or names
     if len(names) != 1:
         listed = ", ".join(map(str, names)) or "none"
         raise Error(f"{what}: a Dataset must have one data variable, but this has {listed}")

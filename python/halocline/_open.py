@@ -14,7 +14,7 @@ from xarray.backends import BackendEntrypoint
 
 from ._dataset import Moment, join_snapshots
 from ._errors import Error, warn
-from ._folders import note_on_later_snapshots, snapshots_in
+from ._folders import holds_snapshots, note_on_later_snapshots, snapshots_in
 from ._series import series_in, with_series
 from ._stack import NETCDF_LOCK, Source, lazy_stack
 from ._stamps import Stamp, opened, stamp_of, without_overlaps
@@ -105,7 +105,7 @@ def open(folder: str | os.PathLike[str]) -> xarray.Dataset:
     snapshots are means, the first, which is an instant, is left out. A field that a restart added
     or dropped is NaN where it was not written. A steady run has its first guess and then its
     solution, both at one time. The columns of series.csv are `series_mean` and so on, along
-    `series_step`. Raises Error if there are no snapshots, or if one cannot be read.
+    `series_step`. Raises Error if there are neither snapshots nor rows, or if one cannot be read.
     """
     path = Path(folder).expanduser()
     try:
@@ -115,6 +115,9 @@ def open(folder: str | os.PathLike[str]) -> xarray.Dataset:
         os.listdir(path)  # A search for snapshots would take an unreadable folder for an empty one.
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from None
+    series = series_in(path)
+    if series and not holds_snapshots(path):
+        return with_series(xarray.Dataset(), series)
     entries = entries_in(path)
     note = note_on_later_snapshots(path)
     if note:
@@ -122,4 +125,4 @@ def open(folder: str | os.PathLike[str]) -> xarray.Dataset:
     if len({entry.moment.bounds is None for entry in entries}) > 1:
         warn(f"{path}: some snapshots are means and some instants, whose time_bnds have no width")
     source: Any = entries
-    return with_series(xarray.open_dataset(source, engine=Backend), series_in(path))
+    return with_series(xarray.open_dataset(source, engine=Backend), series)

@@ -37,8 +37,9 @@ def run(
     """Runs a case as the command does, and returns its snapshots along `time`.
 
     `case` is a case file, or a dict of its sections. `set` overrides keys, as in
-    {"radiation.co2": 630}, and `data` gives arrays the names of [data]. With `out` the run writes
-    that folder, and the result is open(out); without, it writes nothing. `comm` is from mpi4py, and
+    {"radiation.co2": 630}, and `data` gives arrays the names of [data]; one with an axis of dates
+    follows it, and one with 12 along `month` repeats each year. With `out` the run writes that
+    folder, and the result is open(out); without, it writes nothing. `comm` is from mpi4py, and
     every rank gets the whole result; without it, this process works alone. The other keywords are
     the command's options. Raises Error for bad input or a run that fails.
     """

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._case import Case, Keys, Path
 from ._context import Context, encoded, encoded_path, netcdf_is_in_use
-from ._errors import Error
+from ._errors import REFUSED, Error
 from ._library import check
 from ._progress import Progress
 from ._ranks import check_same, together
@@ -141,7 +141,8 @@ class Solver:
             self._context.call(f"halocline_solver_{name}", self._open(), *arguments)
 
     def advance(self, steps: int = 1) -> None:
-        """Ctrl-C leaves the solver whole, at the step that it has reached."""
+        """Ctrl-C leaves the solver whole, at the step that it has reached. So does the Error for
+        data that end too soon, at the last step that they cover."""
         comm = self._context.comm
         with together(comm):
             try:
@@ -156,12 +157,27 @@ class Solver:
             while done < steps:
                 progress.show(done, steps)
                 stride, began = min(self._stride, steps - done), time.monotonic()
-                self._context.call("halocline_solver_advance", self._open(), ctypes.c_int64(stride))
+                stride = self._take_up_to(stride, steps - done)
                 done += stride
                 seconds = time.monotonic() - began
                 slowest = seconds if comm is None else max(comm.allgather(seconds))
                 self._stride = max(1, int(stride * min(16, STRIDE_SECONDS / max(slowest, 1e-9))))
             progress.show(done, steps)
+
+    def _take(self, steps: int) -> int:
+        self._context.call("halocline_solver_advance", self._open(), ctypes.c_int64(steps))
+        return steps
+
+    def _take_up_to(self, stride: int, remaining: int) -> int:
+        """Returns the steps taken. Strides follow the clock, and where data end must not."""
+        while stride > 0:
+            try:
+                return self._take(stride)
+            except Error as error:
+                if error.status != REFUSED:
+                    raise
+            stride //= 2
+        return self._take(remaining)  # This is refused too, and names all the years asked for.
 
     @property
     def state(self) -> NDArray[np.float64]:
