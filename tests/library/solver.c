@@ -238,6 +238,109 @@ static void a_checkpoint_goes_on_among_other_ranks(struct group all, struct grou
     }
 }
 
+/* Without diffusion, a source of x t that is held at each step's middle adds exactly x t^2 / 2. */
+static void a_field_follows_the_time(struct group all)
+{
+    halocline_solver *solver = solver_of(
+        case_of(all, LIST("model.diffusivity", "0", "model.source", "x*t", "time.step", "0.5")));
+    double state[NX * NY];
+    OK(halocline_solver_advance(solver, 3));
+    OK(halocline_solver_advance(solver, 5));
+    OK(halocline_solver_get_state(solver, HALOCLINE_HOST, state, 0));
+    const halocline_box tile = halocline_solver_tile(solver);
+    for (int64_t k = 0; k < tile.nx * tile.ny; k++) {
+        const int64_t i = tile.x0 + k % tile.nx;
+        const int64_t j = tile.y0 + k / tile.nx;
+        CHECK(is_left_out(i, j) || fabs(state[k] - ((double)i + 0.5) * ((double)j + 8.5)) < 1e-11);
+    }
+    OK(halocline_solver_destroy(solver));
+}
+
+/* The arrays are read again at each update, after the case that borrowed them is gone. */
+static void changing_fields_outlive_their_arrays(struct group all, struct group alone)
+{
+    const char *const *keys =
+        LIST("model.diffusivity", "k/(1+50*t+u/900)", "boundary.west", "fixed k*t", "deep.capacity",
+             "2", "deep.exchange", "k*t", "time.update_every", "2 steps");
+    halocline_solver *solver = solver_of(case_of_arrays(all, part_of(all, COLUMNS), keys));
+    OK(halocline_case_destroy(case_of_arrays(all, (halocline_box){3, 2, NX, NY}, NULL)));
+    OK(halocline_solver_advance(solver, 3));
+    const uint64_t in_pieces = checksum_after(solver, 4);
+    CHECK(checksum_after(solver_of(case_of_arrays(alone, part_of(alone, WHOLE), keys)), 7) ==
+          in_pieces);
+}
+
+static void a_field_that_turns_negative_fails_on_all(struct group all)
+{
+    halocline_solver *solver =
+        solver_of(case_of(all, LIST("model.diffusivity", "1 - 200*t*(x > 36)*(y > 22)")));
+    CHECK(halocline_solver_advance(solver, 9) == HALOCLINE_FAILED &&
+          strstr(halocline_error(), "diffusivity: is negative at x = 36.5, y = 22.5 at t = 0.007"));
+    OK(halocline_solver_destroy(solver));
+}
+
+struct table {
+    char text[2048];
+    int64_t stop_at; /* a step */
+};
+
+static void append(struct table *table, struct label cell)
+{
+    const size_t length = strlen(table->text);
+    snprintf(table->text + length, sizeof table->text - length, "%s", cell.chars);
+}
+
+static int take_row(void *user, const halocline_row *row)
+{
+    struct table *table = user;
+    if (row->step == 0) {
+        append(table, label_format("step"));
+        for (int k = 0; k < row->count; k++)
+            append(table, label_format(",%s", row->names[k]));
+    }
+    append(table, label_format("\n%d", (int)row->step));
+    for (int k = 0; k < row->count; k++)
+        append(table, label_format(",%.17g", row->values[k]));
+    return row->step == table->stop_at;
+}
+
+static int ignore_snapshot(void *user, const halocline_snapshot *snapshot)
+{
+    (void)user;
+    (void)snapshot;
+    return 0;
+}
+
+static void every_rank_gets_the_rows_of_the_series(struct group all)
+{
+    halocline_case *spec =
+        case_of(all, LIST("model.source", "t*u", "time.end", "7 steps", "series.every", "2 steps",
+                          "points.near", "1 1", "points.far", "36 22", "output.directory", "rows"));
+    struct table with_folder = {.stop_at = -1};
+    halocline_run_options options = {.overwrite = 1, .row = take_row, .user = &with_folder};
+    OK(halocline_run(spec, &options));
+    MPI_Barrier(MPI_COMM_WORLD);
+    char written[sizeof with_folder.text] = "";
+    FILE *file = fopen("rows/series.csv", "r");
+    CHECK(file != NULL);
+    const size_t length = fread(written, 1, sizeof written - 1, file);
+    CHECK(fclose(file) == 0 && length > 0);
+    written[length - 1] = '\0'; /* the last newline */
+    CHECK(strstr(written, "total,near,far\n0,") && strstr(written, "\n6,"));
+    CHECK(strcmp(with_folder.text, written) == 0);
+
+    struct table without = {.stop_at = -1};
+    options =
+        (halocline_run_options){.snapshot = ignore_snapshot, .row = take_row, .user = &without};
+    OK(halocline_run(spec, &options));
+    CHECK(strcmp(without.text, written) == 0);
+
+    without = (struct table){.stop_at = all.rank == all.size - 1 ? 2 : -1};
+    CHECK(halocline_run(spec, &options) == HALOCLINE_STOPPED);
+    CHECK(strstr(without.text, "\n2,") && !strstr(without.text, "\n4,"));
+    OK(halocline_case_destroy(spec));
+}
+
 static void refuse_case(halocline_case *spec, const char *words)
 {
     halocline_solver *solver = NULL;
@@ -391,6 +494,10 @@ int main(int argc, char **argv)
     solvers_live_side_by_side(all, half, alone);
     the_state_is_read_and_replaced(all);
     a_checkpoint_goes_on_among_other_ranks(all, half, alone);
+    a_field_follows_the_time(all);
+    changing_fields_outlive_their_arrays(all, alone);
+    a_field_that_turns_negative_fails_on_all(all);
+    every_rank_gets_the_rows_of_the_series(all);
     one_ranks_bad_case_is_refused_on_all(all);
     one_ranks_bad_call_is_refused_on_all(all);
     a_solver_that_diverged_takes_a_new_state(all, true);
