@@ -56,20 +56,28 @@ nobase_dist_pkgdata_DATA = \
 	inputs/README.md \
 	inputs/bench-uniform.ini \
 	inputs/bench-varying.ini \
+	inputs/data/coads-sst.nc \
+	inputs/data/esbensen-kushnir-flux.nc \
 	inputs/data/etopo5-sea.nc \
+	inputs/data/forcing.csv \
 	inputs/data/levitus-sst.nc \
 	inputs/data/natural-earth-ice.nc \
 	inputs/doubled-co2.ini \
 	inputs/earth.ini \
+	inputs/ground.ini \
+	inputs/groundwater.ini \
 	inputs/heated-plate.ini \
 	inputs/hot-spot.ini \
 	inputs/layered-wall.ini \
+	inputs/moist.ini \
 	inputs/ocean.ini \
 	inputs/orbit.ini \
+	inputs/slab-ocean.ini \
 	inputs/snowball.ini \
 	inputs/sphere-harmonic.ini \
 	inputs/tealeaf.ini \
-	inputs/tracer.ini
+	inputs/tracer.ini \
+	inputs/warming.ini
 
 dist_doc_DATA = \
 	LICENSE \
@@ -78,6 +86,7 @@ dist_doc_DATA = \
 
 nobase_dist_doc_DATA = \
 	docs/case-file.md \
+	docs/changing.md \
 	docs/climate.md \
 	docs/compare.md \
 	docs/data.md \
@@ -94,8 +103,9 @@ nobase_dist_doc_DATA = \
 	docs/output.md \
 	docs/performance.md \
 	docs/python.md \
-	docs/smoothing.md \
-	docs/schemes.png
+	docs/recipes.md \
+	docs/schemes.png \
+	docs/smoothing.md
 
 # Tests. Each unit test is built from the one source file of its name.
 
@@ -204,6 +214,8 @@ EXTRA_DIST = \
 	scripts/lib/packages.sh \
 	scripts/make-earth-data \
 	scripts/make-ocean-data \
+	scripts/make-slab-data \
+	scripts/make-warming-data \
 	scripts/one-step.c \
 	scripts/python/global_maps.py \
 	scripts/test \
@@ -215,10 +227,10 @@ EXTRA_DIST = \
 	tests/runs/count_shim.c \
 	tests/runs/file_system_shim.c \
 	tests/runs/harness.py \
+	tests/runs/lines.py \
 	tests/runs/node_network.py \
 	tests/runs/order_shim.c \
 	tests/runs/rough.py \
-	tests/runs/lines.py \
 	tests/runs/scheme.py \
 	tests/runs/shim.h \
 	tests/runs/shims.py \
@@ -231,19 +243,18 @@ EXTRA_DIST = \
 	tests/runs/test_bench.py \
 	tests/runs/test_case_files.py \
 	tests/runs/test_changing.py \
-	tests/runs/test_series.py \
-	tests/runs/test_timed_data.py \
+	tests/runs/test_changing_inputs.py \
 	tests/runs/test_climate.py \
 	tests/runs/test_commands.py \
 	tests/runs/test_compare.py \
 	tests/runs/test_compare_exchange.py \
 	tests/runs/test_devices.py \
 	tests/runs/test_exponential.py \
-	tests/runs/test_faults.py \
 	tests/runs/test_face_mean.py \
+	tests/runs/test_faults.py \
 	tests/runs/test_fields.py \
-	tests/runs/test_graphs.py \
 	tests/runs/test_forcing.py \
+	tests/runs/test_graphs.py \
 	tests/runs/test_implicit.py \
 	tests/runs/test_inputs.py \
 	tests/runs/test_kept_checkpoints.py \
@@ -262,12 +273,14 @@ EXTRA_DIST = \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
 	tests/runs/test_same_bits.py \
+	tests/runs/test_series.py \
 	tests/runs/test_shared_folder.py \
 	tests/runs/test_smooth.py \
 	tests/runs/test_smooth_files.py \
 	tests/runs/test_stop.py \
 	tests/runs/test_storage.py \
 	tests/runs/test_time_axis.py \
+	tests/runs/test_timed_data.py \
 	tests/runs/test_tolerance.py \
 	tests/runs/test_verify.py \
 	tests/runs/test_walls_from_data.py \

@@ -15,7 +15,19 @@ KERNEL_INLINE void store_conductances(const struct field_call *c, bool in_use, i
               conductance_of(q, south, c->by_row ? j > q->inside.y0 : in_use && south.is_open));
 }
 
-KERNEL_INLINE double stability_rate(const struct field_call *c, bool in_use, int64_t i, int64_t j)
+KERNEL_INLINE bool is_dry(const struct face_pair faces[SIDES])
+{
+    double own = 0.0, around = 0.0;
+    for (int side = 0; side < SIDES; side++) {
+        const bool is_lower = side == WEST || side == SOUTH;
+        own += faces[side].is_open ? (is_lower ? faces[side].upper : faces[side].lower) : 0.0;
+        around += faces[side].is_open ? (is_lower ? faces[side].lower : faces[side].upper) : 0.0;
+    }
+    return own <= DRY_SHARE * around;
+}
+
+KERNEL_INLINE void find_rates(const struct field_call *c, bool in_use, int64_t i, int64_t j,
+                              struct finding *found)
 {
     const struct equation *q = &c->equation;
     const struct face_pair faces[] = {face_towards(q, WEST, i, j), face_towards(q, EAST, i, j),
@@ -28,11 +40,12 @@ KERNEL_INLINE double stability_rate(const struct field_call *c, bool in_use, int
     store(c->target[0], i, j, west);
     store(c->target[1], i, j, south);
     if (!in_use)
-        return 0.0;
+        return;
     const struct inflow loss = {
         0.0, (west + conductance_of(q, faces[EAST], faces[EAST].is_open)) +
                  (south + conductance_of(q, faces[NORTH], faces[NORTH].is_open))};
-    return (with_walls(q, loss, i, j).sink + area * damping) / mass;
+    note(q, found, true, i, (with_walls(q, loss, i, j).sink + area * damping) / mass,
+         c->finds_fronts && is_dry(faces) ? loss.sink / mass : 0.0);
 }
 
 KERNEL_INLINE void store_tile_forcing(const struct field_call *c, bool in_use, int64_t i, int64_t j)
@@ -136,7 +149,7 @@ KERNEL_INLINE void field_cell(enum field_job job, const struct field_call *c, in
     } else if (job == FIELDS_BAND_FORCING) {
         note(q, found, true, i, store_band_forcing(c, in_use, i, j), 0.0);
     } else if (job == FIELDS_RATE) {
-        note(q, found, in_use, i, stability_rate(c, in_use, i, j), 0.0);
+        find_rates(c, in_use, i, j, found);
     } else if (!in_use) {
         return;
     } else if (job == FIELDS_WALL_RULES) {

@@ -78,6 +78,9 @@ struct evaluation {
 #define FOUND_NO_FACE_VALUE 0x1p1001
 #define FOUND_FAR_OUT 0x1p1000
 
+/* A cell is dry if its K is at most this share of its neighbours'. */
+#define DRY_SHARE 1e-6
+
 /* The largest of two things over the tile's own cells in use in a row, or -INFINITY. */
 struct finding {
     double worst, size;
@@ -94,8 +97,9 @@ enum field_job {
      * as 1]
      */
     FIELDS_BAND_FORCING,
-    FIELDS_RATE,     /* as FIELDS_CONDUCTANCES, without the factor [1 / the longest stable explicit
-                        step] */
+    /* As FIELDS_CONDUCTANCES, without the factor [1 / the longest stable explicit step; if it
+     * `finds_fronts`, the rate at which a dry cell fills] */
+    FIELDS_RATE,
     FIELDS_END_SPAN, /* the state, which it couples to the deep layer; the trend is `factor` times
                         its change */
     FIELDS_EXTREMES, /* [`state`, its negative] */
@@ -118,7 +122,7 @@ struct field_call {
     struct finding *findings; /* by the tile's own rows; may be NULL */
 
     double factor, elapsed;
-    bool accumulates;
+    bool accumulates, finds_fronts;
     enum side side;   /* FIELDS_WALL_RULES */
     bool for_uniform; /* likewise: the rule gives the outside neighbour's value */
     struct evaluation evaluation;

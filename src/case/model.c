@@ -3,6 +3,7 @@
 #include "case/model_fields.h"
 #include "core/collectives.h"
 #include "mesh/tile.h"
+#include "system/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,6 +18,12 @@ static bool blame_data(const struct model *model, int index, struct error *error
     (void)settings_blame(model->settings, key, error);
     free(key);
     return false;
+}
+
+static void add_advice(struct error *error, const char *advice)
+{
+    const struct error cause = *error;
+    error_write(error, "%s. %s", cause.message, advice);
 }
 
 /* Collective. */
@@ -55,8 +62,12 @@ static bool open_files(struct model *model, struct case_inputs inputs, struct er
         struct source *source = model->names.each[d].source;
         source->name = model_name_of_key(settings, key);
         free(key);
-        if (!model->files[d])
-            return source_blame(source, error);
+        if (model->files[d])
+            continue;
+        const char *variable = settings->data[d].variable;
+        if (strspn(variable, "0123456789, ") == strlen(variable))
+            add_advice(error, "For columns of text, write 'table' before the file");
+        return source_blame(source, error);
     }
     return true;
 }
@@ -201,7 +212,12 @@ static bool add_climate(struct model *model, struct error *error)
         climate_open(model->context, &settings->climate, model->grid, settings->start_year, error);
     model->problem.radiation = (struct radiation){mean_radiation, model->climate, settings->ice};
     model->problem.length_unit = model->grid->radius;
-    return model->climate || settings_blame(settings, "radiation.co2", error);
+    if (model->climate)
+        return true;
+    if (settings->climate.co2.path && !file_exists(settings->climate.co2.path))
+        add_advice(error, "It takes a number or a file; a formula or a name from [data] belongs in "
+                          "radiation.a or model.source");
+    return settings_blame(settings, "radiation.co2", error);
 }
 
 bool model_open(const struct context *context, struct model *model, struct settings *settings,
@@ -336,7 +352,7 @@ bool model_check_points(const struct model *model, struct error *error)
         if (!problem_uses_cell(&model->problem, cell, &in_use, error))
             return false;
         if (!in_use) {
-            error_write(error, "lies in a cell that is left out, not in use (%s)",
+            error_write(error, "lies in a cell that is left out (%s)",
                         grid_place(model->grid, cell[AXIS_X], cell[AXIS_Y]).chars);
             return settings_blame_point(settings, k, error);
         }

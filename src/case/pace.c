@@ -6,6 +6,9 @@
 #define PROBE_TIMES 48
 /* Of its range, a formula may bend by this within a step. A sine then takes about 35 steps. */
 #define MOST_BEND 0.004
+/* A sine bends by this on average if it has under about five steps; a switch, only in few steps. */
+#define MISSED_BEND 0.1
+#define FEWEST_STEPS_JUDGED 20.0
 #define MOST_STEPS 1e6
 #define YEARLY_ROUNDING 1e-7 /* of a formula's size; `year` has about 13 digits after the point */
 #define MOST_YEARS_PROBED 200
@@ -43,7 +46,7 @@ static double scattered(int k)
 }
 
 struct bend {
-    double least, most, largest;
+    double least, most, largest, sum;
 };
 
 static void note_bend(struct bend *bend, double before, double middle, double after)
@@ -52,27 +55,34 @@ static void note_bend(struct bend *bend, double before, double middle, double af
         return;
     bend->least = fmin(bend->least, fmin(middle, fmin(before, after)));
     bend->most = fmax(bend->most, fmax(middle, fmax(before, after)));
-    bend->largest = fmax(bend->largest, fabs((before - middle) + (after - middle)));
+    const double size = fabs((before - middle) + (after - middle));
+    bend->largest = fmax(bend->largest, size);
+    bend->sum += size;
 }
 
-/* Among these, against the largest range in time that any has. */
-static bool bend_too_much(const struct bend *bends, int count)
+/* How much a formula bends within a step, as shares of its range. */
+struct bending {
+    double largest, mean;
+};
+
+/* Raises it to what these have, against the largest range in time that any has. */
+static void add_bending(struct bending *bending, const struct bend *bends, int count)
 {
     double range = 0.0;
-    double largest = 0.0;
-    for (int k = 0; k < count; k++) {
-        const double size = fmax(fabs(bends[k].least), fabs(bends[k].most));
+    for (int k = 0; k < count; k++)
         range = fmax(range, bends[k].most - bends[k].least);
-        largest = fmax(largest, bends[k].largest > 1e-12 * size ? bends[k].largest : 0.0);
-    }
-    return largest > MOST_BEND * range;
+    for (const struct bend *bend = bends; bend < bends + count; bend++)
+        if (bend->largest > 1e-12 * fmax(fabs(bend->least), fabs(bend->most))) {
+            bending->largest = fmax(bending->largest, bend->largest / range);
+            bending->mean = fmax(bending->mean, bend->sum / PROBE_TIMES / range);
+        }
 }
 
-static bool follows(const struct source *source, double step, double end)
+static struct bending bending_of(const struct source *source, double step, double end)
 {
     struct bend bends[PROBE_CELLS + MOST_NUMBERS];
     for (int k = 0; k < COUNT_OF(bends); k++)
-        bends[k] = (struct bend){INFINITY, -INFINITY, 0.0};
+        bends[k] = (struct bend){INFINITY, -INFINITY, 0.0, 0.0};
     struct probe at[3];
     for (int n = 0; n < PROBE_TIMES; n++) {
         const double middle = 0.5 * step + (n ? scattered(n) : 0.0) * (end - step);
@@ -85,10 +95,11 @@ static bool follows(const struct source *source, double step, double end)
             note_bend(&bends[PROBE_CELLS + k], at[0].numbers[k], at[1].numbers[k],
                       at[2].numbers[k]);
     }
-    bool ok = !bend_too_much(bends, PROBE_CELLS);
+    struct bending bending = {0.0, 0.0};
+    add_bending(&bending, bends, PROBE_CELLS);
     for (int k = 0; k < at->number_count; k++)
-        ok = ok && !bend_too_much(&bends[PROBE_CELLS + k], 1);
-    return ok;
+        add_bending(&bending, &bends[PROBE_CELLS + k], 1);
+    return bending;
 }
 
 static bool follows_time(const struct source *source)
@@ -103,10 +114,20 @@ double pace_parts(const struct model *model, double step, double end)
     for (int s = 0; s < SOURCES; s++) {
         const struct source *source = model->problem.source[s];
         while (follows_time(source) && parts * end < MOST_STEPS * step &&
-               !follows(source, step / parts, end))
+               bending_of(source, step / parts, end).largest > MOST_BEND)
             parts *= 2.0;
     }
     return parts;
+}
+
+const struct source *pace_missed(const struct model *model, double step, double end)
+{
+    for (int s = 0; s < SOURCES && end >= FEWEST_STEPS_JUDGED * step; s++) {
+        const struct source *source = model->problem.source[s];
+        if (follows_time(source) && bending_of(source, step, end).mean > MISSED_BEND)
+            return source;
+    }
+    return NULL;
 }
 
 static bool are_alike(const double *one, const double *other, int count)

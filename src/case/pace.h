@@ -11,6 +11,9 @@ double pace_of_data(const struct model *model, double end, const char **name);
 /* Into how many parts a step must be cut to follow the data and the formulas up to `end`. */
 double pace_parts(const struct model *model, double step, double end);
 
+/* A formula that swings too fast for that step, up to `end`; NULL if there is none. */
+const struct source *pace_missed(const struct model *model, double step, double end);
+
 /* Whether each year between those times has the same forcing. */
 bool pace_is_yearly(const struct model *model, double from, double to);
 

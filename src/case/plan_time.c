@@ -1,4 +1,5 @@
 /* A plan's step, and how many there are. */
+#include "case/held_fields.h"
 #include "case/overshoot.h"
 #include "case/pace.h"
 #include "case/plan.h"
@@ -74,26 +75,6 @@ static double auto_step(const struct plan *plan)
         plan->model.climate ? coupled : fmin(coupled, end / IMPLICIT_STEPS_IN_A_RUN);
     const double part = step / (double)max64(1, steps_to_reach(step, longest));
     return part / pace_parts(&plan->model, part, end);
-}
-
-static void warn_of_long_spans(const struct plan *plan)
-{
-    const double span = plan->dt * plan_steps_in_span(plan);
-    const char *key = span > plan->dt ? "time.update_every" : "time.step";
-    const char *name = NULL;
-    const double apart =
-        pace_of_data(&plan->model, fmax(span, (double)plan->steps * plan->dt), &name);
-    if (span > 1.2 * apart)
-        notice(plan->context,
-               "warning: fields are held for %s, and the data '%s' change within %s: they are "
-               "sampled, not averaged. Take a shorter %s.",
-               duration_text(span).chars, name, duration_text(apart).chars, key);
-    if (span > plan->validation.coupling_time)
-        notice(plan->context,
-               "warning: fields are held for %s, and the deep layer and %s can level out within "
-               "%s: too little heat will pass between them. Take a shorter %s.",
-               duration_text(span).chars, plan->settings.variable,
-               duration_text(plan->validation.coupling_time).chars, key);
 }
 
 static const char *schemes_with_long_steps(const struct plan *plan)
@@ -176,7 +157,8 @@ static void warn_of_many_steps(const struct plan *plan)
                    : ", or a mask over it");
 }
 
-/* A span is met by the first step that reaches it, and a polynomial's may be most of the run. */
+/* A span is met by the first step that reaches it, and a polynomial's may be most of the run. A
+ * series is fine enough to show an implicit step too. */
 static void warn_of_missed_times(const struct plan *plan, bool kept)
 {
     const struct settings *settings = &plan->settings;
@@ -184,19 +166,23 @@ static void warn_of_missed_times(const struct plan *plan, bool kept)
     const struct {
         const char *key, *effect;
         struct span span;
-    } spans[] = {{"time.end", "the run ends", settings->end},
+    } spans[] = {{"series.every", "the first row after step 0 is", settings->series_every},
+                 {"time.end", "the run ends", settings->end},
                  {"output.every", "the first snapshot after step 0 is", settings->output_every},
-                 {"series.every", "the first row after step 0 is", settings->series_every},
                  {"checkpoint.every", "the first checkpoint is", settings->checkpoint_every}};
-    for (int k = 0; k < COUNT_OF(spans); k++) {
+    const int count = settings->scheme->polynomial ? COUNT_OF(spans) : settings->scheme->solves > 0;
+    for (int k = 0; k < count; k++) {
         const double seconds = spans[k].span.seconds;
-        if (spans[k].span.kind == SPAN_TIME && seconds > 0.0 && seconds < whole &&
-            !falls_on_steps(plan, seconds))
-            notice(plan->context, "warning: %s is no whole number of steps of %s, so %s at %s. %s",
-                   spans[k].key, duration_text(plan->dt).chars, spans[k].effect,
-                   duration_text((double)steps_to_reach(seconds, plan->dt) * plan->dt).chars,
-                   kept ? "A restart keeps its step; --branch-from may take another."
-                        : "A time.step that divides it would meet it exactly.");
+        if (spans[k].span.kind != SPAN_TIME || seconds <= 0.0 || seconds >= whole ||
+            falls_on_steps(plan, seconds))
+            continue;
+        const double met = (double)steps_to_reach(seconds, plan->dt) * plan->dt;
+        notice(plan->context,
+               "warning: %s is no whole number of steps of %s, so %s at %s, %s late. %s",
+               spans[k].key, duration_text(plan->dt).chars, spans[k].effect,
+               duration_text(met).chars, duration_text(met - seconds).chars,
+               kept ? "A restart keeps its step; --branch-from may take another."
+                    : "A time.step that divides it would meet it exactly.");
     }
 }
 
@@ -252,12 +238,10 @@ static bool plan_steps(struct plan *plan, double kept_dt, struct error *error)
         (settings->steady_within > 0.0 &&
          !is_whole_steps(plan, "a year", YEAR_SECONDS, "time.steady_within", error)))
         return false;
-    if (settings->scheme->polynomial) {
+    if (settings->scheme->polynomial)
         count_sweeps(plan);
-        warn_of_missed_times(plan, kept_dt > 0.0);
-    }
+    warn_of_missed_times(plan, kept_dt > 0.0);
     warn_of_many_steps(plan);
-    warn_of_long_spans(plan);
     overshoot_warn_of_damping(plan);
     settings_resolve(settings, "time.step",
                      label_format("%s s", number_text(plan->dt).chars).chars);
@@ -272,6 +256,7 @@ bool plan_time(struct plan *plan, double kept_dt, double start_seconds, struct e
         plan_steady(plan);
     else if (!plan_steps(plan, kept_dt, error))
         return false;
+    held_fields_warn(plan);
     return plan_is_forced_until(plan, plan->steps, error);
 }
 

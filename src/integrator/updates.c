@@ -37,7 +37,7 @@ bool updates_judge(struct integrator *integrator, struct verdict *verdict, struc
         integrator->scheme->polynomial ? integrator->scheme->most_limits : 1.0 + 1e-12;
     if (!verdict_reach(updater, seconds, verdict, error))
         return false;
-    if (!(dt * verdict->worst[FINDING_RATE] > most))
+    if (!updater->setup.has_limit || !(dt * verdict->worst[FINDING_RATE] > most))
         return true;
     char *objection = text_format(
         ", so a step of %s s %s; take a shorter time.step, or time.scheme = implicit",

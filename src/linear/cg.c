@@ -153,7 +153,9 @@ static void choose_preconditioner(struct cg *cg, double ratio, double typical_en
 {
     coarse_space_free(&cg->coarse_space);
     struct cycle cycle = multigrid_prepare(&cg->hierarchy);
-    if (ratio < MOST_SINGLE_RATIO && multigrid_narrow(&cg->hierarchy, &cycle, typical_entry)) {
+    /* For one row the cycle is a direct solve, which float32 would spoil. */
+    if (ratio < MOST_SINGLE_RATIO && cg->hierarchy.levels[0].all_rows > 1 &&
+        multigrid_narrow(&cg->hierarchy, &cycle, typical_entry)) {
         if (try_cycle(cg, cycle, SLOW_SINGLE_TRIAL))
             return;
         cycle = multigrid_prepare(&cg->hierarchy);

@@ -36,8 +36,8 @@ static bool check_width(struct reader *reader, const struct table_row *cells, st
 {
     if (!reader->chosen && cells->count > 2)
         return error_set(
-            error, "there are %" PRId64 " columns; pick the year's and the %s's, as in FILE:3,4%s",
-            cells->count, reader->setting->quantity,
+            error, "there are %" PRId64 " columns; pick the year's and the %s's, as in FILE:%s%s",
+            cells->count, reader->setting->quantity, cells->count > 3 ? "3,4" : "1,3",
             cells->separator == ',' ? ", and mind that the decimal mark is a point" : "");
     if (!*cells->picked[YEAR] || !*cells->picked[VALUE])
         return error_set(error, "there is no %s in column %" PRId64,

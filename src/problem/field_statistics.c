@@ -205,9 +205,12 @@ static void look_at_coupling(const struct sample *s, struct span_of_cells run,
                              struct field_statistics *found)
 {
     for (int64_t i = run.i; i < run.i + run.count; i++) {
-        const double inverse = 1.0 / sample_field(s, FIELD_CAPACITY, i, run.j) +
-                               1.0 / sample_field(s, FIELD_DEEP_CAPACITY, i, run.j);
-        const double rate = inverse * fabs(sample_field(s, FIELD_DEEP_EXCHANGE, i, run.j));
+        const double deep = sample_field(s, FIELD_DEEP_CAPACITY, i, run.j);
+        const double exchange = fabs(sample_field(s, FIELD_DEEP_EXCHANGE, i, run.j));
+        const double rate =
+            (1.0 / sample_field(s, FIELD_CAPACITY, i, run.j) + 1.0 / deep) * exchange;
+        if (exchange > 0.0)
+            found->deep_memory = fmax(found->deep_memory, deep / exchange);
         keep_shorter(&found->coupling,
                      (struct shortest){1.0 / rate, run.j * s->problem->grid->cells[AXIS_X] + i});
     }
@@ -283,6 +286,7 @@ void field_statistics_merge(struct field_statistics *all, const struct field_sta
     keep_shorter(&all->limit, part->limit);
     keep_shorter(&all->decay, part->decay);
     keep_shorter(&all->coupling, part->coupling);
+    all->deep_memory = fmax(all->deep_memory, part->deep_memory);
     all->in_use += part->in_use;
     all->left_out += part->left_out;
     all->checksum += part->checksum;

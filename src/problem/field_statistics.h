@@ -19,6 +19,7 @@ struct field_statistics {
     struct shortest limit;    /* of a stable explicit step */
     struct shortest decay;    /* capacity over damping */
     struct shortest coupling; /* of the deep layer and the state */
+    double deep_memory;       /* the longest deep capacity over exchange, where there is exchange */
     int64_t in_use, left_out;
     uint64_t checksum;
 };

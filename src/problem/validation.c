@@ -91,6 +91,13 @@ static struct operator_kind choose_kind(const struct problem *problem,
     return operator_kind_of(&traits);
 }
 
+static bool has_front(const struct problem *problem, const struct field_statistics *found,
+                      enum side side)
+{
+    const int f = problem_diffusivity(problem, side);
+    return problem_source_follows_state(problem, f) && found->least[f] <= 1e-6 * found->most[f];
+}
+
 bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
                       struct validation *validation, struct error *error)
 {
@@ -121,6 +128,8 @@ bool problem_validate(const struct problem *problem, int64_t most_cells, bool pr
         .cells_in_use = found.in_use,
         .kind = choose_kind(problem, &found),
         .coupling_time = found.coupling.seconds,
+        .deep_memory = found.deep_memory,
+        .has_front = has_front(problem, &found, WEST) || has_front(problem, &found, SOUTH),
         .checksum = found.checksum,
         .sampled = found.in_use + found.left_out < box_cells(grid_box(grid)),
     };

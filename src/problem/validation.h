@@ -17,8 +17,10 @@ struct validation {
     struct operator_kind kind;
     enum variation variation[FIELDS];
     double least[FIELDS]; /* at step 0; so the only value of a field that is constant */
-    double
-        coupling_time; /* the least in which the layers level out by a factor of e; else INFINITY */
+    /* The least time in which the layers level out by a factor of e, else INFINITY; and the longest
+     * in which the deep one follows the state so far, else 0. */
+    double coupling_time, deep_memory;
+    bool has_front;    /* K follows the state, and is as good as 0 somewhere */
     uint64_t checksum; /* of the evaluated fields */
     bool sampled;      /* only part of the grid was looked at */
 };

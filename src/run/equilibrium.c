@@ -78,9 +78,16 @@ static bool forcing_changes(const struct equilibrium *e)
                            (double)e->end * plan->dt);
 }
 
+/* A deep layer keeps a drift going for so many years. */
+static double years_of_drift(const struct equilibrium *e)
+{
+    return fmax(1.0, e->state->plan->validation.deep_memory / YEAR_SECONDS);
+}
+
 bool equilibrium_is_met(const struct equilibrium *e)
 {
-    return e->drift <= e->state->plan->settings.steady_within && !forcing_changes(e);
+    return e->drift * years_of_drift(e) <= e->state->plan->settings.steady_within &&
+           !forcing_changes(e);
 }
 
 bool equilibrium_look(struct equilibrium *e)
@@ -114,9 +121,15 @@ void equilibrium_tell(const struct equilibrium *e)
                "by %.3g in a year",
                problem_changes(&e->state->plan->model.problem) ? "the forcing" : "CO2", e->drift);
     else if (!equilibrium_is_met(e))
-        notice(context,
-               "warning: not yet steady at time.end: an annual mean still moved by %.3g in a year",
-               e->drift);
+        notice(
+            context,
+            "warning: not yet steady at time.end: an annual mean still moved by %.3g in a year%s",
+            e->drift,
+            years_of_drift(e) > 1.0
+                ? label_format(", and the deep layer keeps that up for %.3g years",
+                               years_of_drift(e))
+                      .chars
+                : "");
     else
         report(context, "steady   no annual mean moved by more than %.3g in the last year",
                e->drift);

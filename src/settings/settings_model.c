@@ -23,7 +23,7 @@ static bool fit_diffusion(struct settings *settings, struct error *error)
         return settings_refuse(settings, "time.steady_within", error, ONLY_CLIMATE);
     if (settings->output_fields & OUTPUT_RADIATION)
         return settings_refuse(settings, "output.fields", error,
-                               "a field other than flux_x and flux_y " ONLY_CLIMATE);
+                               ONLY_CLIMATE ", except for flux_x and flux_y");
     unlist(settings, "time.steady_within");
     if (!settings->output_fields)
         unlist(settings, "output.fields");

@@ -15,7 +15,8 @@ static void find_limit(struct updater *self, const struct tile_operator *op)
     call.box = op ? self->site.inside : call.box;
     for (int k = 0; op && k < 2; k++)
         call.target[k] = target_of(&op->term[TERM_WEST + k]);
-    if (self->changes_matrix && self->setup.has_limit)
+    call.finds_fronts = self->watches_fronts;
+    if (self->changes_matrix && (self->setup.has_limit || self->watches_fronts))
         updater_launch_and_find(self, &call, FINDING_RATE);
 }
 

@@ -25,7 +25,7 @@ static bool has_walls(const struct problem *problem)
 static bool is_needed(const struct updater *self, int index)
 {
     const struct problem *problem = self->setup.problem;
-    const bool checks = self->changes_matrix && self->setup.has_limit;
+    const bool checks = self->changes_matrix && (self->setup.has_limit || self->watches_fronts);
     if (index == FIELD_DIFFUSIVITY || index == FIELD_DIFFUSIVITY_X || index == FIELD_DIFFUSIVITY_Y)
         return (index == (int)problem_diffusivity(problem, WEST) ||
                 index == (int)problem_diffusivity(problem, SOUTH)) &&
@@ -45,6 +45,7 @@ static void find_what_changes(struct updater *self)
 {
     const struct problem *problem = self->setup.problem;
     self->changes_conductances = problem_diffusivity_changes(problem);
+    self->watches_fronts = self->setup.validation->has_front && self->setup.dt > 0.0;
     self->changes_matrix = self->changes_conductances || changes(self, FIELD_DAMPING) ||
                            follows_state(self, FIELD_SOURCE) || follows_state(self, FIELD_EMISSION);
     for (int side = 0; side < SIDES; side++)

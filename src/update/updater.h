@@ -53,6 +53,7 @@ struct updater {
     struct steps span;
     bool is_current; /* the fields and the integrator's terms are those of the span */
     bool changes_conductances, changes_matrix;
+    bool watches_fronts; /* until it has warned of one */
 };
 
 static inline bool updater_is_needed(const struct updater_setup *setup)

@@ -5,6 +5,8 @@
 /* A state is only right to the tolerance, so a field that follows it may pass the end of its range
  * by so many tolerances of its largest value, and then counts as that end. */
 #define FORGIVEN_TOLERANCES 100.0
+/* A span may last so many times the time in which a dry cell fills. */
+#define MOST_FILLINGS 0.7
 
 static struct finding gather_own(const struct updater *self, int list)
 {
@@ -70,6 +72,21 @@ static double forgiven(const struct updater *self, const struct verdict *verdict
                : 0.0;
 }
 
+/* A dry cell passes nothing on while its K is held. */
+static void warn_of_held_front(struct updater *self, const struct verdict *verdict, double seconds)
+{
+    const double rate = verdict->size[FINDING_RATE];
+    if (!self->watches_fronts || !(rate * self->equation.span > MOST_FILLINGS))
+        return;
+    self->watches_fronts = false;
+    notice(self->setup.problem->context,
+           "warning: %s the edge of the region where the diffusivity is 0 falls behind, since it "
+           "moves one cell at most while fields are held for %s. Take a %s below %s.",
+           time_text(self, seconds).chars, duration_text(self->equation.span).chars,
+           self->setup.steps_in_span > 1.0 ? "time.update_every" : "time.step",
+           duration_text(0.5 * MOST_FILLINGS / rate).chars);
+}
+
 bool verdict_reach(struct updater *self, double seconds, struct verdict *verdict,
                    struct error *error)
 {
@@ -98,6 +115,7 @@ bool verdict_reach(struct updater *self, double seconds, struct verdict *verdict
     for (int index = 0; index < SOURCES; index++)
         if (verdict->worst[index] > forgiven(self, verdict, index))
             return refuse_flaw(self, verdict, index, seconds, error);
+    warn_of_held_front(self, verdict, seconds);
     return true;
 }
 

@@ -346,6 +346,42 @@ def test_refusals(halocline, change, words):
     assert words in halocline.refusal(PLATE | change)
 
 
+MOUND = {
+    "grid.nx": 100,
+    "grid.ny": 1,
+    "model.initial": "max(0, 1 - (x / 0.3)^2)",
+    "model.diffusivity": "u",
+    "model.face_mean": "arithmetic",
+    "time.step": 0.0004,
+    "time.end": 0.012,
+}
+
+
+@pytest.mark.parametrize("scheme", ["implicit", "exponential"])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({}, None),
+        ({"time.step": 0.004}, "falls behind"),
+        ({"model.face_mean": "harmonic"}, "a front needs model.face_mean = arithmetic"),
+        ({"boundary.east": "fixed 1"}, "A fixed wall passes nothing"),
+    ],
+)
+def test_a_front_that_is_held_back_is_warned_of(halocline, scheme, change, words):
+    messages = halocline.run(MOUND | change | {"time.scheme": scheme}).reply.messages
+    assert [words in message for message in messages] == ([True] if words else [])
+
+
+@pytest.mark.parametrize(
+    ("source", "warns"),
+    [("sin(2 * pi * t)", True), ("x * sin(2 * t)", True), ("sin(t / 2)", False), ("t < 9", False)],
+)
+def test_a_formula_that_outruns_the_span_is_warned_of(halocline, source, warns):
+    case = PLATE | {"model.source": source, "time.scheme": "exponential", "time.step": 1}
+    messages = halocline.run(case | {"time.end": 20}).reply.messages
+    assert ["model.source: it swings" in message for message in messages] == [True] * warns
+
+
 def test_a_restart_keeps_the_span(halocline):
     case = PLATE | CHANGES["reaction"] | {"time.step": 0.01}
     halocline.run(case | {"time.end": "3 steps"}, out="out")

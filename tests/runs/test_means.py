@@ -135,6 +135,14 @@ def test_a_restart_replaces_only_later_means_of_another_span(halocline):
     assert_same_bits(halocline.run(ALL, "--restart", out="out").final, halocline.run(MEANS).final)
 
 
+def test_a_slow_deep_layer_is_not_taken_for_steady(halocline):
+    case = MEANS | NO_ICE | {"time.end": "40 y", "time.steady_within": 0.1, "output.every": "40 y"}
+    run = halocline.run(case | {"deep.capacity": 3e10, "deep.exchange": 0.7, "deep.initial": 0})
+    assert run.summary["drift"] < 0.1
+    assert not run.summary["steady"]
+    assert "the deep layer keeps that up for 1.36e+03 years" in run.reply.messages[-1]
+
+
 def test_a_run_finishes_in_the_first_steady_year(halocline):
     case = MEANS | NO_ICE | {"time.end": "50 y", "time.steady_within": 0.01}
     run = halocline.run(case, ranks=2)

@@ -232,7 +232,7 @@ static void the_description_agrees_with_the_file(void **state)
          .year = 1850.3,
          .has_bounds = true,
          .averaged_seconds = 1e6,
-         .field_count = MOST_SNAPSHOT_FIELDS,
+         .field_count = 3,
          .fields = {{"a", "A", "1", map}, {"b", "B", "W", map}, {"c", "C", "K", map}}}};
     for (const struct snapshot *s = snapshots; s < snapshots + COUNT_OF(snapshots); s++) {
         struct error error;
