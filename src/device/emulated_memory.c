@@ -147,6 +147,9 @@ static bool is_guarded(const struct allocation *block)
 /* Blocks that were made one after the other usually touch, and then take one system call. */
 void emulated_memory_expose(struct emulated_memory *memory, bool exposed)
 {
+    memory->exposures += exposed ? 1 : -1;
+    if (memory->exposures != exposed)
+        return;
     const int64_t page = sysconf(_SC_PAGESIZE);
     for (const struct allocation *block = memory->blocks; block; block = block->next) {
         if (!is_guarded(block))

@@ -19,6 +19,7 @@ struct emulated_memory {
     struct allocation *blocks;
     struct lent_range *loans;
     double bytes_on_card;
+    int exposures;
 };
 
 struct emulated_handle {
@@ -35,6 +36,7 @@ void *emulated_memory_allocate(struct emulated_memory *memory, enum memory_kind 
 void emulated_memory_adopt(struct emulated_memory *memory, void *start, size_t bytes);
 /* Also closes what was opened. */
 void emulated_memory_release(struct emulated_memory *memory, enum memory_kind kind, void *start);
+/* Pairs of calls may nest, and only the outer one is costly. */
 void emulated_memory_expose(struct emulated_memory *memory, bool exposed);
 /* MEMORY_KINDS for memory that is not this device's. */
 enum memory_kind emulated_memory_kind(const struct emulated_memory *memory, struct range range);

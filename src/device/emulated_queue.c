@@ -192,8 +192,12 @@ bool queues_advance(struct queues *queues, struct event event)
 
 void queues_finish(struct queues *queues, struct event event)
 {
+    if (queues->schedule == SCHEDULE_LATE && is_done(event))
+        return;
+    emulated_memory_expose(&queues->memory, true);
     while (!queues_advance(queues, event))
         ;
+    emulated_memory_expose(&queues->memory, false);
 }
 
 void queues_finish_all(struct queues *queues)

@@ -64,6 +64,36 @@ static int position_without_dates(const struct input_variable *variable, const i
     return count == 1 && variable->length[only] == 12 ? only : -1;
 }
 
+/* Such maps are spread evenly from New Year on, so their axis must not say otherwise. */
+static bool check_without_dates(const struct input_variable *variable, int position,
+                                struct error *error)
+{
+    static const char *const months[] = {"month", "months", "mon", NULL};
+    const struct label name = dimension_name(variable, position);
+    const int64_t count = variable->length[position];
+    if ((text_find(name.chars, months) >= 0 && count != 12) ||
+        (strcmp(name.chars, "dayofyear") == 0 && (count < 360 || count > 366)))
+        return error_set(error, "the axis '%s' has %" PRId64 " maps, which are not a whole year",
+                         name.chars, count);
+    struct input_variable numbers;
+    struct encoding encoding;
+    struct error unread; /* it may hold names */
+    if (!input_find_near(variable, name.chars, &numbers) || numbers.rank != 1 ||
+        numbers.length[0] != count || !encoding_read(&numbers, &encoding, &unread))
+        return true;
+    double *values = allocate((size_t)count, sizeof *values);
+    int64_t k = 1;
+    if (!input_read(&numbers, &encoding, (size_t[]){0}, (size_t[]){(size_t)count}, values, &unread))
+        k = count;
+    while (k < count && !(values[k] < values[k - 1]))
+        k++;
+    free(values);
+    return k == count || error_set(error,
+                                   "the values of '%s' fall at index %" PRId64
+                                   "; without dates, the maps must be in order from January",
+                                   name.chars, k);
+}
+
 /* NULL if they cannot be read. The caller frees them. */
 static double *read_years(const struct input_variable *dates, const struct date_units *units,
                           int64_t count, int64_t since, struct error *error)
@@ -167,6 +197,8 @@ bool time_axis_read(struct time_axis *axis, const struct input_variable *variabl
     if (is_dated)
         return read_dates(axis, &dates, since, error) &&
                (!is_cyclic || fit_into_year(axis, variable->name, error));
+    if (!check_without_dates(variable, axis->position, error))
+        return false;
     axis->years = allocate((size_t)axis->count, sizeof *axis->years);
     for (int64_t k = 0; k < axis->count; k++)
         axis->years[k] = ((double)k + 0.5) / (double)axis->count;

@@ -179,8 +179,12 @@ static void warn_after_first_step(const struct state *state)
 
 bool state_advance(struct state *state, int64_t steps, struct error *error)
 {
-    if (!integrator_advance(state->integrator, state->step, steps, error))
+    if (!integrator_advance(state->integrator, state->step, steps, error)) {
+        /* The deep layer has come as far as the span that failed. */
+        const struct updater *updater = state->integrator->updater;
+        state->step = updater ? max64(state->step, updater->span.first) : state->step;
         return false;
+    }
     if (state->step == 0)
         warn_after_first_step(state);
     state->step += steps;

@@ -38,7 +38,7 @@ class Instant(Scheme):
         return np.where(self.used, self._gain(np.where(self.used, self.u, 0.0)), 0.0)
 
 
-def solution(case, end, data=None, method="DOP853"):
+def solution(case, end, data=None):
     """The state and the deep layer at `end`, with NaN where a cell is left out."""
     mesh = Mesh(case, data(0.0) if data else {})
     first = mesh.evaluate(case["model.initial"])
@@ -51,6 +51,6 @@ def solution(case, end, data=None, method="DOP853"):
         top = (now.gain() - now.mesh.area * down) / now.storage
         return np.ravel([top, down / mesh.evaluate(case.get("deep.capacity", 1))])
 
-    found = solve_ivp(change, (0, end), np.ravel([first, deep]), method, rtol=1e-10, atol=1e-12)
+    found = solve_ivp(change, (0, end), np.ravel([first, deep]), "DOP853", rtol=1e-10, atol=1e-12)
     used = mesh.evaluate(case.get("model.mask", 1)) >= 0.5
     return np.where(used, found.y[:, -1].reshape(2, *first.shape), np.nan)

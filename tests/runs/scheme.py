@@ -78,7 +78,9 @@ class Scheme:
         self.used = mesh.evaluate(case.get("model.mask", 1)) >= 0.5
         self.initial = mesh.evaluate(case["model.initial"])
         self.diffusivity = {
-            axis: mesh.evaluate(case.get(f"model.diffusivity_{name}", case.get("model.diffusivity", 1)))
+            axis: mesh.evaluate(
+                case.get(f"model.diffusivity_{name}", case.get("model.diffusivity", 1))
+            )
             for axis, name in enumerate("yx")
         }
         self.face_mean = case.get("model.face_mean", "harmonic")

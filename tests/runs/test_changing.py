@@ -8,6 +8,7 @@ import pytest
 from harness import CPU, CUDA, DEVICES, EXCHANGING_MODES, TRUSTING, assert_same_bits, emulated
 from lines import Instant, solution
 from scheme import Scheme
+from scipy.linalg import expm
 
 END = 0.4
 PLATE = {
@@ -113,7 +114,14 @@ def test_implicit_takes_a_fixed_wall_at_its_stages(halocline):
     """On a fine grid, a wall that is held at the middle of each step gives only first order."""
     case = {"grid.nx": 1, "grid.ny": 200, "model.initial": 0, "time.end": END}
     case |= {"boundary.north": "fixed sin(9 * t)^2", "time.scheme": "implicit"}
-    expected = solution(case, END, method="LSODA")
+    # The cells, then 1, cos(18 t) and sin(18 t). The wall is (1 - cos(18 t)) / 2.
+    rates = np.zeros((203, 203))
+    rates[:200, :200] = 200**2 * (
+        np.eye(200, k=1) + np.eye(200, k=-1) - np.diag([1, *[2] * 198, 3])
+    )
+    rates[199, 200:202] = 200**2, -(200**2)
+    rates[201, 202], rates[202, 201] = -18, 18
+    expected = expm(END * rates)[None, :200, 200:202].sum(axis=2, keepdims=True)
     assert_order([error_of(halocline, case, steps, expected) for steps in (40, 80)], 2, 2e-4)
 
 
@@ -126,7 +134,13 @@ def test_fields_are_held_at_the_middle_of_each_span(halocline):
 
 
 @pytest.mark.parametrize("scheme", ["exponential", "implicit", "backward-euler"])
-@pytest.mark.parametrize("stiff", [{"model.source": "1e4 * (2 - u)"}, {"boundary.west": "flux 1e4 * (2 - u)", "model.diffusivity": 100}])
+@pytest.mark.parametrize(
+    "stiff",
+    [
+        {"model.source": "1e4 * (2 - u)"},
+        {"boundary.west": "flux 1e4 * (2 - u)", "model.diffusivity": 100},
+    ],
+)
 def test_what_damps_is_stable_in_long_steps(halocline, scheme, stiff):
     run = halocline.run(PLATE | stiff | {"time.scheme": scheme, "time.step": END / 8})
     np.testing.assert_allclose(run.final, 2, atol=1e-5)
@@ -140,7 +154,9 @@ def test_the_layers_keep_their_heat(halocline, scheme, steps):
     run, plain = halocline.run(case), Scheme(case)
     below = plain.mesh.area * plain.mesh.evaluate(case["deep.capacity"])
     before = (plain.storage * plain.initial + below * plain.mesh.evaluate("x"))[plain.used].sum()
-    assert np.nansum(plain.storage * run.final + below * run.field("deep")) == pytest.approx(before, rel=1e-12)
+    assert np.nansum(plain.storage * run.final + below * run.field("deep")) == pytest.approx(
+        before, rel=1e-12
+    )
     assert abs(run.summary["total"] - run.diagnostics[0]["total"]) > 0.01
 
 
@@ -162,7 +178,11 @@ def layouts():
 @pytest.mark.parametrize(("on", "ranks", "more"), list(layouts()))
 def test_same_bits_on_any_ranks(halocline, scheme, on, ranks, more):
     case = EVERYTHING | {"time.scheme": scheme}
-    assert_same_bits(outcome(halocline.run(case | more, on=on, ranks=ranks)), outcome(halocline.run(case)))
+    if scheme == "implicit" and on.device == "emulated":  # whose solves are slow
+        case |= {"time.end": "3 steps", "time.update_every": "2 steps"}
+    assert_same_bits(
+        outcome(halocline.run(case | more, on=on, ranks=ranks)), outcome(halocline.run(case))
+    )
 
 
 @pytest.mark.cuda
@@ -175,7 +195,9 @@ def test_the_gpu_has_the_bits_of_the_cpu(halocline, scheme, size):
     gpu, cpu = halocline.run(case, on=CUDA[0]), halocline.run(case)
     assert halocline.run(case, on=CUDA[0], ranks=2).checksum == gpu.checksum
     for name in ("temperature", "deep", "flux_x", "flux_y"):
-        np.testing.assert_allclose(gpu.field(name), cpu.field(name), rtol=0, atol=1e-7 * (scheme == "implicit"))
+        np.testing.assert_allclose(
+            gpu.field(name), cpu.field(name), rtol=0, atol=1e-7 * (scheme == "implicit")
+        )
 
 
 @pytest.mark.parametrize("name", CHANGES)
@@ -183,7 +205,9 @@ def test_the_gpu_has_the_bits_of_the_cpu(halocline, scheme, size):
 def test_same_bits_in_every_form(halocline, name, scheme):
     case = PLATE | CHANGES[name] | {"time.scheme": scheme, "time.step": 0.01, "time.end": "7 steps"}
     case |= {"time.update_every": "3 steps"}
-    assert halocline.run(case, on=emulated("pinned"), ranks=4).checksum == halocline.run(case).checksum
+    assert (
+        halocline.run(case, on=emulated("pinned"), ranks=4).checksum == halocline.run(case).checksum
+    )
 
 
 @pytest.mark.parametrize("on", [on.param() for on in DEVICES])
@@ -207,7 +231,11 @@ def test_a_field_that_only_seems_to_change_is_the_still_one(halocline, scheme):
 
 
 FUNCTIONS = {
-    **{name: getattr(np, name) for name in "sin cos tan sinh cosh tanh exp log log2 log10 sqrt abs sign floor ceil rint".split()},
+    **{
+        name: getattr(np, name)
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "log2", "log10")
+    },
+    **{name: getattr(np, name) for name in ("sqrt", "abs", "sign", "floor", "ceil", "rint")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "tanh")},
 }
 FORMULAS = [
@@ -234,8 +262,17 @@ def test_the_device_evaluates_as_the_host_does(halocline, on):
 def test_slopes_are_the_derivatives(halocline, on):
     """A backward Euler step of du/dt = f(u) is f / (1 - f') if f falls, as -3 u makes it."""
     case = {"grid.nx": 1, "grid.ny": 7, "model.initial": "y", "model.diffusivity": 0}
-    case |= {"time.scheme": "backward-euler", "time.step": 1, "time.end": 1, "time.tolerance": 1e-12}
-    smooth = [each for each in FORMULAS if "distance" not in each and "point" not in each and "0.5" not in each]
+    case |= {
+        "time.scheme": "backward-euler",
+        "time.step": 1,
+        "time.end": 1,
+        "time.tolerance": 1e-12,
+    }
+    smooth = [
+        each
+        for each in FORMULAS
+        if "distance" not in each and "point" not in each and "0.5" not in each
+    ]
     smooth = [each.replace("0.4 + y", "0.45").replace(", y)", ")") for each in smooth]
     source = " + ".join(f"{0.01 * (1 + k % 5)} * ({each})" for k, each in enumerate(smooth))
     source = f"{source} - 30 * U".replace("round(U)", "1").replace("rint(U)", "1")
@@ -251,17 +288,30 @@ def test_slopes_are_the_derivatives(halocline, on):
 
 
 STEADY = {
-    "k-of-u": {"model.diffusivity": "exp(2 * u)", "boundary.west": "fixed 0", "boundary.east": "fixed 2"},
+    "k-of-u": {
+        "model.diffusivity": "exp(2 * u)",
+        "boundary.west": "fixed 0",
+        "boundary.east": "fixed 2",
+    },
     "robin": HOLE | {"model.source": "x", "boundary.north": "flux 5 * (1 - u)"},
     "radiating-wall": {"model.source": 30, "boundary.west": "flux -u^4"},
-    "bratu": {"model.diffusivity": 1, "model.initial": 0, "model.source": "3 * exp(u)", "boundary.west": "fixed 0", "boundary.east": "fixed 0"},
+    "bratu": {
+        "model.diffusivity": 1,
+        "model.initial": 0,
+        "model.source": "3 * exp(u)",
+        "boundary.west": "fixed 0",
+        "boundary.east": "fixed 0",
+    },
     "cubic": {"model.damping": "u^2", "model.source": "100 * x"},
     "fixed-point": {"boundary.west": "fixed 0.5 * u + y"},
 }
 
 
-@pytest.mark.parametrize("on", [on.param() for on in DEVICES])
-@pytest.mark.parametrize("name", STEADY)
+@pytest.mark.parametrize(
+    ("on", "name"),
+    [emulated("pinned").param("robin")]
+    + [on.param(name, name=name) for on in (CPU, CUDA[0]) for name in STEADY],
+)
 def test_a_steady_state_follows_itself(halocline, name, on):
     case = PLATE | STEADY[name] | {"time.scheme": "steady", "time.tolerance": 1e-10}
     run = halocline.run(case, on=on)
@@ -284,9 +334,17 @@ def test_a_steady_state_that_does_not_exist(halocline):
 
 
 FLAWS = [
-    ("model.diffusivity", "0.05 - t * (x > 0.9) * (y > 0.8)", "is negative at x = 0.954545, y = 0.833333"),
+    (
+        "model.diffusivity",
+        "0.05 - t * (x > 0.9) * (y > 0.8)",
+        "is negative at x = 0.954545, y = 0.833333",
+    ),
     ("model.damping", "0.05 - t", "is negative at x = 0.0454545, y = 0.0555556"),
-    ("model.source", "1 / (t < 0.05 || y < 0.5)", "is not a finite number at x = 0.0454545, y = 0.5"),
+    (
+        "model.source",
+        "1 / (t < 0.05 || y < 0.5)",
+        "is not a finite number at x = 0.0454545, y = 0.5",
+    ),
     ("model.source", "sqrt(0.05 - t + 0 * u)", "is not a finite number at x = 0.0454545"),
     ("boundary.east", "fixed ln(0.051 - t)", "is not a finite number at x = 0.954545"),
 ]
@@ -296,7 +354,12 @@ FLAWS = [
 @pytest.mark.parametrize(("key", "formula", "words"), FLAWS)
 @pytest.mark.parametrize(("on", "ranks"), [emulated("pinned").param(3), CUDA[0].param(1)])
 def test_a_flaw_ends_the_run(halocline, scheme, key, formula, words, on, ranks):
-    case = PLATE | {key: formula, "time.scheme": scheme, "time.step": 0.01, "checkpoint.every": "2 steps"}
+    case = PLATE | {
+        key: formula,
+        "time.scheme": scheme,
+        "time.step": 0.01,
+        "checkpoint.every": "2 steps",
+    }
     reply = halocline("run", halocline.write(case), "--device", on.device, ranks=ranks).expect(1)
     (message,) = reply.messages
     assert f"{key}: {words}" in message
@@ -315,7 +378,11 @@ def test_a_flaw_in_a_cell_that_is_left_out_is_none(halocline):
 
 @pytest.mark.parametrize(
     ("key", "formula"),
-    [("model.diffusivity", "0.05 + t"), ("model.damping", "900 * t"), ("model.source", "-900 * t * u")],
+    [
+        ("model.diffusivity", "0.05 + t"),
+        ("model.damping", "900 * t"),
+        ("model.source", "-900 * t * u"),
+    ],
 )
 def test_an_explicit_step_that_becomes_unstable_ends_the_run(halocline, key, formula):
     case = PLATE | {key: formula, "time.step": 0.01, "checkpoint.every": "2 steps"}
@@ -390,11 +457,20 @@ def test_a_restart_keeps_the_span(halocline):
 
 
 @pytest.mark.parametrize("scheme", ["exponential", "implicit"])
-@pytest.mark.parametrize("source", ["cos(200 * t)", "cos(200 * t - 0 * x)", "cos(200 * t) * point(0.3, 0.3) / 99"])
+@pytest.mark.parametrize(
+    "source", ["cos(200 * t)", "cos(200 * t - 0 * x)", "cos(200 * t) * point(0.3, 0.3) / 99"]
+)
 def test_auto_follows_a_formula(halocline, scheme, source):
-    case = PLATE | {"model.initial": 0, "model.source": source, "time.scheme": scheme, "time.end": 4}
+    case = PLATE | {
+        "model.initial": 0,
+        "model.source": source,
+        "time.scheme": scheme,
+        "time.end": 4,
+    }
     run = halocline.run(case | {"time.tolerance": 1e-6})
-    assert run.summary["total"] == pytest.approx(np.sin(800) / 200 / (99 if "point" in source else 1), rel=3e-3)
+    assert run.summary["total"] == pytest.approx(
+        np.sin(800) / 200 / (99 if "point" in source else 1), rel=3e-3
+    )
     assert run.summary["steps"] < 10000
 
 

@@ -183,7 +183,7 @@ def test_a_time_that_falls_between_steps_is_warned_of(halocline, changes, warned
     assert len(messages) == len(warned)
     for message, (key, seconds) in zip(messages, warned):
         assert f"{key} is no whole number" in message
-        assert f" at {seconds} s." in message
+        assert f" at {seconds} s, " in message
 
 
 def test_a_restart_that_would_pass_its_end_says_so(halocline):

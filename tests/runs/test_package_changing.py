@@ -203,6 +203,20 @@ def test_a_field_that_turns_negative_names_its_key_place_and_time():
         solver.advance(30)
 
 
+def test_after_a_failure_the_step_is_the_deep_layers():
+    case = SMALL | {"time.step": 1e-4, "model.diffusivity": "t > 5e-4 && u > 0 ? -1 : 1"}
+    case |= {"deep.capacity": 1, "deep.exchange": 1, "deep.initial": 0}
+    with Solver(case) as failed, Solver(case) as sound:
+        with pytest.raises(Error, match="is negative"):
+            failed.advance(9)
+        assert failed.step == 5
+        sound.advance(5)
+        for solver in (failed, sound):
+            solver.state = -5
+            solver.advance(4)
+        assert_same_bits(failed.state, sound.state)
+
+
 def test_the_structs_are_the_headers(tmp_path):
     compiler = shutil.which("cc") or pytest.skip("cc is not installed")
     structs = {"box": _types.Box, "image": _types.File, "statistics": _types.Statistics}

@@ -34,19 +34,25 @@ def test_rows_are_those_of_snapshots(halocline, on, scheme):
     for row, other in zip(series, run.diagnostics):
         state = read_state(run.snapshot(int(row["step"])))
         assert (row["west"], row["corner"]) == (state[9, 2], state[-1, -1])
-        assert [row[key] for key in ("time", "mean", "total")] == [other[key] for key in ("time", "mean", "total")]
+        assert [row[key] for key in ("time", "mean", "total")] == [
+            other[key] for key in ("time", "mean", "total")
+        ]
     assert table(halocline.run(case | {"output.every": "never"}, on=on, ranks=4)) == table(run)
 
 
 def test_rows_are_instants_beside_means(halocline):
     case = WORLD | {"series.every": "3 mo", "points.pole": "-10 89"}
-    assert table(halocline.run(case | {"output.every": "1 y", "output.average": "on"})) == table(halocline.run(case))
+    assert table(halocline.run(case | {"output.every": "1 y", "output.average": "on"})) == table(
+        halocline.run(case)
+    )
 
 
 @pytest.mark.parametrize("stop", [9, 10])
 def test_a_restart_has_the_same_table(halocline, stop):
     halocline.run(STATIONS | {"time.end": f"{stop} steps"}, out="parts")
-    assert table(halocline.run(STATIONS, "--restart", out="parts", ranks=2)) == table(halocline.run(STATIONS))
+    assert table(halocline.run(STATIONS, "--restart", out="parts", ranks=2)) == table(
+        halocline.run(STATIONS)
+    )
 
 
 def test_rows_after_the_checkpoint_are_computed_again(halocline):
@@ -62,7 +68,9 @@ def test_rows_after_the_checkpoint_are_computed_again(halocline):
     assert not again.reply.messages
 
 
-@pytest.mark.parametrize(("change", "damage"), [({"points.east": "0.9 0.5"}, ""), ({}, "garbage\n")])
+@pytest.mark.parametrize(
+    ("change", "damage"), [({"points.east": "0.9 0.5"}, ""), ({}, "garbage\n")]
+)
 def test_a_table_that_cannot_go_on_is_kept(halocline, change, damage):
     first = halocline.run(STATIONS | {"time.end": "9 steps"}, out="out")
     before = table(first) + damage
@@ -87,7 +95,12 @@ def test_a_users_own_table_is_no_result(halocline):
 
 
 def test_exponential_steps_meet_the_rows(halocline):
-    case = STATIONS | {"time.scheme": "exponential", "time.step": None, "time.end": 1, "series.every": 0.25}
+    case = STATIONS | {
+        "time.scheme": "exponential",
+        "time.step": None,
+        "time.end": 1,
+        "series.every": 0.25,
+    }
     assert list(halocline.run(case).series["time"]) == [0, 0.25, 0.5, 0.75, 1]
 
 
@@ -144,14 +157,23 @@ def fluxes_of(now, case, u):
     def inflow(side, shift, axis):
         through = now.conductance[side] * (np.roll(u, shift, axis) - u)
         bare = {key: value for key, value in case.items() if not key.startswith("boundary.")}
-        wall = Instant(bare | {f"boundary.{side}": case.get(f"boundary.{side}", "insulated")}, now.mesh.variables["t"], u)
+        wall = Instant(
+            bare | {f"boundary.{side}": case.get(f"boundary.{side}", "insulated")},
+            now.mesh.variables["t"],
+            u,
+        )
         return (through + wall.inflow - wall.loss * u) / now.mesh.face(side)[0]
 
-    both = [inflow("west", 1, 1) - inflow("east", -1, 1), inflow("south", 1, 0) - inflow("north", -1, 0)]
+    both = [
+        inflow("west", 1, 1) - inflow("east", -1, 1),
+        inflow("south", 1, 0) - inflow("north", -1, 0),
+    ]
     return np.where(now.used, both, np.nan) / 2
 
 
-@pytest.mark.parametrize(("on", "ranks"), [CPU.param(1), emulated("pinned").param(4), CUDA[0].param(1)])
+@pytest.mark.parametrize(
+    ("on", "ranks"), [CPU.param(1), emulated("pinned").param(4), CUDA[0].param(1)]
+)
 @pytest.mark.parametrize("scheme", ["explicit", "exponential", "implicit", "steady"])
 def test_fluxes_are_those_of_the_instant(halocline, scheme, on, ranks):
     run = halocline.run(WALLED | {"time.scheme": scheme}, on=on, ranks=ranks)
@@ -170,17 +192,27 @@ def test_fluxes_of_a_case_that_does_not_change(halocline):
 def test_heat_transport_balances_the_radiation(halocline):
     case = WORLD | {"grid.ny": 90, "radiation.ice_albedo": None, "time.scheme": "steady"}
     case |= {"radiation.a": "5.67e-8 * 0.6 * (u + 273.15)^4", "radiation.b": 0}
-    case |= {"radiation.albedo": "0.3 - 0.02 * tanh(u / 20)", "output.fields": "flux_y, net_radiation"}
+    case |= {
+        "radiation.albedo": "0.3 - 0.02 * tanh(u / 20)",
+        "output.fields": "flux_y, net_radiation",
+    }
     run, mesh = halocline.run(case), Scheme(case | {"model.initial": 0, "model.capacity": 1}).mesh
     gained = (run.field("net_radiation") * mesh.area).sum(axis=1)
     transport = (run.field("flux_y") * mesh.dx * np.cos(np.radians(mesh.y))).sum(axis=1)
     assert 1e15 < transport.max() < 1e16
-    np.testing.assert_allclose(transport, np.cumsum(gained) - gained / 2, atol=3e-3 * transport.max())
+    np.testing.assert_allclose(
+        transport, np.cumsum(gained) - gained / 2, atol=3e-3 * transport.max()
+    )
 
 
 @pytest.mark.parametrize("scheme", ["implicit", "backward-euler"])
 def test_means_of_the_new_fields(halocline, scheme):
-    case = WALLED | {"deep.capacity": 1, "deep.exchange": 9, "deep.initial": 0, "time.scheme": scheme}
+    case = WALLED | {
+        "deep.capacity": 1,
+        "deep.exchange": 9,
+        "deep.initial": 0,
+        "time.scheme": scheme,
+    }
     case |= {"boundary.west": None, "time.end": "20 steps"}
     instants = halocline.run(case | {"output.every": "1 steps"})
     case |= {"output.every": "10 steps", "output.average": "on"}
@@ -189,10 +221,14 @@ def test_means_of_the_new_fields(halocline, scheme):
     for name in ("deep", "flux_x", "flux_y"):
         each = np.array([read_state(instants.snapshot(step), name) for step in range(10, 21)])
         expected = (each[1:] + each[:-1]).mean(axis=0) / 2
-        np.testing.assert_allclose(means.field(name), expected, atol=1e-4 if scheme == "implicit" else 1e-2)
+        np.testing.assert_allclose(
+            means.field(name), expected, atol=1e-4 if scheme == "implicit" else 1e-2
+        )
 
 
-@pytest.mark.parametrize(("source", "is_steady"), [("9 * sin(2 * pi * year)", True), ("year > 2030", False)])
+@pytest.mark.parametrize(
+    ("source", "is_steady"), [("9 * sin(2 * pi * year)", True), ("year > 2030", False)]
+)
 def test_a_year_is_only_steady_if_the_forcing_repeats(halocline, source, is_steady):
     case = WORLD | {"model.source": source, "time.end": "32 y", "time.steady_within": 0.01}
     run = halocline.run(case | {"radiation.ice_albedo": None})

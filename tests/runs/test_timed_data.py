@@ -71,11 +71,22 @@ def year_of(date):
 )
 def test_dates_become_years_through_their_calendar(halocline, calendar, units, year):
     name = calendar or "standard"
-    dates = [cftime.datetime(year + m // 12, 1 + m % 12, 16 + m % 7, 6, calendar=name) for m in range(-1, 26, 2)]
+    dates = [
+        cftime.datetime(year + m // 12, 1 + m % 12, 16 + m % 7, 6, calendar=name)
+        for m in range(-1, 26, 2)
+    ]
     factors = np.cos(np.arange(len(dates)) ** 2.0)
-    write_maps(halocline.folder / "q.nc", cftime.date2num(dates, units, name), scaled(factors), units, calendar)
+    write_maps(
+        halocline.folder / "q.nc",
+        cftime.date2num(dates, units, name),
+        scaled(factors),
+        units,
+        calendar,
+    )
     expected = np.interp(year + (np.arange(50) + 0.5) / 25, list(map(year_of, dates)), factors)
-    np.testing.assert_allclose(values_met(halocline, "q.nc:q timed", year, 50, YEAR / 25), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        values_met(halocline, "q.nc:q timed", year, 50, YEAR / 25), expected, atol=1e-9
+    )
 
 
 MONTHS = np.arange(12) + 0.5
@@ -97,13 +108,17 @@ def test_a_year_repeats(halocline, times, units, more):
     factors = np.cos((np.arange(len(times)) % 12) ** 2.0)
     write_maps(halocline.folder / "q.nc", times, scaled(factors), units, **more)
     expected = np.interp((np.arange(70) + 0.5) / 31, MONTHS / 12, factors[:12], period=1)
-    np.testing.assert_allclose(values_met(halocline, "q.nc:q cyclic", 1850, 70, YEAR / 31), expected, atol=1e-9)
+    np.testing.assert_allclose(
+        values_met(halocline, "q.nc:q cyclic", 1850, 70, YEAR / 31), expected, atol=1e-9
+    )
 
 
 def test_a_year_that_begins_in_july(halocline):
     factors = np.arange(12.0)
     write_maps(halocline.folder / "q.nc", (MONTHS + 6) * 30, scaled(factors), calendar="360_day")
-    np.testing.assert_allclose(values_met(halocline, "q.nc:q cyclic", 7, 12, YEAR / 12), np.roll(factors, 6), atol=1e-9)
+    np.testing.assert_allclose(
+        values_met(halocline, "q.nc:q cyclic", 7, 12, YEAR / 12), np.roll(factors, 6), atol=1e-9
+    )
 
 
 @pytest.mark.skipif(not os.path.exists(COADS), reason="ferret-datasets is not installed")
@@ -119,7 +134,9 @@ def test_coads_and_its_year_0(halocline):
 def test_an_index_picks_along_the_other_axes(halocline):
     maps = np.stack([scaled([9, 9]), scaled([1, 3])], axis=1)
     write_maps(halocline.folder / "q.nc", [0, 366], maps)
-    np.testing.assert_allclose(values_met(halocline, "q.nc:q[1] timed", 2000, 2, YEAR / 2), [1.5, 2.5])
+    np.testing.assert_allclose(
+        values_met(halocline, "q.nc:q[1] timed", 2000, 2, YEAR / 2), [1.5, 2.5]
+    )
 
 
 def weather(folder):
@@ -155,8 +172,13 @@ def test_second_order_between_maps(halocline, scheme):
     write_maps(halocline.folder / "q.nc", np.arange(5) / 4, scaled(factors), "years since 2000-1-1")
     case = STILL | {"data.q": "q.nc:q timed", "model.diffusivity": "2e-9 * (1 + q)"}
     case |= {"model.source": "1e-7 * (q - u)", "time.end": "1 y", "time.scheme": scheme}
-    exact = solution(case, YEAR, lambda t: {"q": PATTERN * np.interp(4 * t / YEAR, range(5), factors)})
-    coarse, fine = (np.abs(halocline.run(case | {"time.step": YEAR / n}).final - exact[0]).max() for n in (40, 80))
+    exact = solution(
+        case, YEAR, lambda t: {"q": PATTERN * np.interp(4 * t / YEAR, range(5), factors)}
+    )
+    coarse, fine = (
+        np.abs(halocline.run(case | {"time.step": YEAR / n}).final - exact[0]).max()
+        for n in (40, 80)
+    )
     assert 3.5 < coarse / fine < 4.5
 
 
@@ -195,28 +217,46 @@ def test_refusals(halocline, change, words):
         ([0, 1, 2], {"units": "days since 2001-02-29"}, "timed", "a date of its calendar"),
         ([0, 1, 2], {"units": "fortnights since 2001-01-01"}, "timed", "has the units"),
         ([0, 1, 2], {"units": None}, "timed", "has no time axis"),
+        (range(1, 12), {"axis": "month", "units": "1"}, "cyclic", "not a whole year"),
+        ([*range(4, 13), 1, 2, 3], {"axis": "month", "units": "1"}, "cyclic", "fall at index 9"),
         ([0], {}, "timed", "at least two maps"),
         ([0, 300, 600], {}, "cyclic", "span 1.641 years"),
     ],
 )
 def test_axes_that_are_refused(halocline, times, more, timing, words):
     write_maps(halocline.folder / "q.nc", times, scaled(np.ones(len(times))), **more)
-    case = STILL | {"data.q": f"q.nc:q {timing}", "model.source": "q", "time.step": 1, "time.end": 1}
+    case = STILL | {
+        "data.q": f"q.nc:q {timing}",
+        "model.source": "q",
+        "time.step": 1,
+        "time.end": 1,
+    }
     assert words in halocline.refusal(case)
 
 
 def test_the_first_and_last_maps_hold_out_to_their_bounds(halocline):
     bounds = [[0, 180], [180, 360]]
-    write_maps(halocline.folder / "q.nc", [90, 270], scaled([1, 3]), calendar="360_day", bounds=bounds)
-    np.testing.assert_allclose(values_met(halocline, "q.nc:q timed", 2000, 4, YEAR / 4), [1, 1.5, 2.5, 3])
+    write_maps(
+        halocline.folder / "q.nc", [90, 270], scaled([1, 3]), calendar="360_day", bounds=bounds
+    )
+    np.testing.assert_allclose(
+        values_met(halocline, "q.nc:q timed", 2000, 4, YEAR / 4), [1, 1.5, 2.5, 3]
+    )
 
 
 def test_a_gap_in_a_later_map_ends_the_run_unless_it_is_filled(halocline):
     maps = scaled([1, 1, 1, 1])
     maps[2, 3, 4] = np.nan
     write_maps(halocline.folder / "q.nc", [0, 90, 180, 360], maps, calendar="360_day")
-    case = STILL | {"data.q": "q.nc:q timed", "model.source": "q > 0", "time.step": "1 mo", "time.end": "1 y"}
-    (message,) = halocline("run", halocline.write(case), "--device", "cpu", ranks=2).expect(1).messages
+    case = STILL | {
+        "data.q": "q.nc:q timed",
+        "model.source": "q > 0",
+        "time.step": "1 mo",
+        "time.end": "1 y",
+    }
+    (message,) = (
+        halocline("run", halocline.write(case), "--device", "cpu", ranks=2).expect(1).messages
+    )
     assert "model.source: is missing at x = 0.75, y = 0.7 at t = " in message
     assert "in the year 2000.29" in message
     halocline.run(case | {"data.q": "q.nc:q timed fill 1"})
@@ -243,7 +283,10 @@ def test_a_branch_goes_on_counting_years(halocline):
 
 @pytest.mark.parametrize(
     ("text", "name"),
-    [("year,W/m2\n2000,0\n2001,-4\n2003,2\n", "f.txt"), ("9 0 2000\n9 -4 2001\n9 2 2003\n", "f.txt:3,2")],
+    [
+        ("year,W/m2\n2000,0\n2001,-4\n2003,2\n", "f.txt"),
+        ("9 0 2000\n9 -4 2001\n9 2 2003\n", "f.txt:3,2"),
+    ],
 )
 def test_a_table_follows_the_year(halocline, text, name):
     (halocline.folder / "f.txt").write_text(text)
@@ -253,9 +296,17 @@ def test_a_table_follows_the_year(halocline, text, name):
 
 def test_tables_that_are_refused(halocline):
     (halocline.folder / "f.txt").write_text("2000 0\n2001 -4\n")
-    case = STILL | {"data.f": "table f.txt", "model.source": "f", "time.step": "1 mo", "time.end": "1 y"}
-    assert "data.f: f.txt covers the years 2000 to 2001" in halocline.refusal(case | {"time.end": "13 mo"})
+    case = STILL | {
+        "data.f": "table f.txt",
+        "model.source": "f",
+        "time.step": "1 mo",
+        "time.end": "1 y",
+    }
+    assert "data.f: f.txt covers the years 2000 to 2001" in halocline.refusal(
+        case | {"time.end": "13 mo"}
+    )
     assert "is a table, which has no grid" in halocline.refusal(case | {"grid.like": "f"})
+    assert "write 'table' before" in halocline.refusal(case | {"data.f": "f.txt:1,2"})
     assert "data.f: " in halocline.refusal(case | {"data.f": "table absent.txt"})
     halocline.run(case, out="out")
     (halocline.folder / "f.txt").write_text("2000 0\n2001 -5\n")
@@ -269,4 +320,6 @@ def test_released_spellings_keep_their_meaning(halocline):
     with netCDF4.Dataset(halocline.folder / "q.nc", "a") as file:
         file.renameVariable("q", "timed")
     case = STILL | {"data.t": "table one.nc:q", "data.u": "q.nc: timed", "model.initial": "t + u"}
-    np.testing.assert_allclose(halocline.run(case | {"time.step": 1, "time.end": 0}).final, 2 * PATTERN)
+    np.testing.assert_allclose(
+        halocline.run(case | {"time.step": 1, "time.end": 0}).final, 2 * PATTERN
+    )
