@@ -165,11 +165,6 @@ KERNEL_INLINE void field_cell(enum field_job job, const struct field_call *c, in
     }
 }
 
-KERNEL_INLINE bool wants_slope(const struct evaluation *e)
-{
-    return e->follows_state && e->role != ROLE_PLAIN;
-}
-
 KERNEL_INLINE bool has_finding(const struct field_call *c, int64_t j)
 {
     return c->findings && j >= 0 && j < c->equation.ny;

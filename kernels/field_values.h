@@ -90,8 +90,8 @@ KERNEL_INLINE void store_value(const struct field_call *c, int64_t i, int64_t j,
 }
 
 /* Where the predicted state lies outside a formula's domain, the one at the start stands in. */
-KERNEL_INLINE void evaluate_lanes(const struct field_call *c, struct lanes_at at, bool with_slope,
-                                  struct finding *found)
+KERNEL_INLINE void evaluate_lanes(const struct field_call *c, const struct instruction *program,
+                                  struct lanes_at at, bool with_slope, struct finding *found)
 {
     const struct evaluation *e = &c->evaluation;
     double u[FIELD_LANES];
@@ -102,7 +102,7 @@ KERNEL_INLINE void evaluate_lanes(const struct field_call *c, struct lanes_at at
         in_use[k] = is_unmasked(&c->equation, LANE_COLUMN(k), at.j);
     }
     for (bool again = true, first = true; again; first = false) {
-        run_program(e, at, u, with_slope, &result);
+        run_program(e, program, at, u, with_slope, &result);
         again = false;
         if (first && e->follows_state && c->equation.trend)
             FOR_LANES(k)
@@ -141,7 +141,7 @@ KERNEL_INLINE struct face_value solve_face(const struct evaluation *e, struct la
         double u[FIELD_LANES];
         FOR_LANES(k)
             u[k] = w;
-        run_program(e, at, u, true, &f);
+        run_program(e, e->program, at, u, true, &f);
         const struct face_value here = {f.value[0], f.slope[0], flaw_of(e, f.value[0])};
         if (here.flaw > 0.0 || !e->follows_state || conductance == 0.0)
             return here;

@@ -72,6 +72,11 @@ struct evaluation {
     double numbers[MOST_NUMBERS];
 };
 
+static inline bool wants_slope(const struct evaluation *e)
+{
+    return e->follows_state && e->role != ROLE_PLAIN;
+}
+
 /* The findings of FIELDS_EVALUATE. A smaller one is by how much a value is out of its range. */
 #define FOUND_MISSING 0x1p1003
 #define FOUND_NOT_FINITE 0x1p1002

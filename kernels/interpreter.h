@@ -152,17 +152,18 @@ KERNEL_INLINE void operate_on_stack(struct instruction step, struct lanes_at at,
 
 /* The top of the stack is kept apart, and so is a leaf that the next instruction takes. The value
  * is NaN where a map is missing, and else INFINITY if it is not finite. A slope that is not finite,
- * or not wanted, is 0. */
-KERNEL_INLINE void run_program(const struct evaluation *e, struct lanes_at at, const double *u,
-                               bool with_slope, struct dual *top)
+ * or not wanted, is 0. `program` is the evaluation's, or a copy of it. */
+KERNEL_INLINE void run_program(const struct evaluation *e, const struct instruction *program,
+                               struct lanes_at at, const double *u, bool with_slope,
+                               struct dual *top)
 {
     struct dual stack[MOST_STACK];
     struct dual second;
     bool missing[FIELD_LANES] = {false};
     int below = 0;
-    load_leaf(e, e->program[0], at, u, top, missing);
+    load_leaf(e, program[0], at, u, top, missing);
     for (int n = 1; n < e->length; n++) {
-        struct instruction step = e->program[n];
+        struct instruction step = program[n];
         if (step.operand_count > 2) {
             below -= step.operand_count - 1;
             operate_on_stack(step, at, top, &stack[below], with_slope);
@@ -170,12 +171,12 @@ KERNEL_INLINE void run_program(const struct evaluation *e, struct lanes_at at, c
         }
         if (step.operand_count == 0) {
             load_leaf(e, step, at, u, &second, missing);
-            if (e->program[n + 1].operand_count != 2) {
+            if (program[n + 1].operand_count != 2) {
                 copy_dual(at, &stack[below++], top, with_slope);
                 copy_dual(at, top, &second, with_slope);
                 continue;
             }
-            step = e->program[++n];
+            step = program[++n];
         } else {
             copy_dual(at, &second, top, with_slope);
             if (step.operand_count == 2)

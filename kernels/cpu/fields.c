@@ -13,7 +13,7 @@ static void evaluate_row(const struct field_call *c, int64_t j, struct finding *
 {
     for (int64_t i = c->box.x0; i < c->box.x1; i += FIELD_LANES) {
         const struct lanes_at at = {i, j, min64(i + FIELD_LANES, c->box.x1) - 1, 1};
-        evaluate_lanes(c, at, wants_slope(&c->evaluation), found);
+        evaluate_lanes(c, c->evaluation.program, at, wants_slope(&c->evaluation), found);
     }
 }
 

@@ -244,6 +244,7 @@ FORMULAS = [
     *(f"(U {sign} 0.5)" for sign in ("<", "<=", ">", ">=", "==", "!=", "&&", "||", "^", "/")),
     "acosh(1 + U) + 2^U + U^3 + (U + 1)^4 + min(U) + max(0.3, U, y)",
     "(U > 0.5 ? -U : y > 0.5 ? 7 : U * U) + (U + U + U - U) * point(0.5, 0.5)",
+    "(" + " + ".join(["U * (1 - U)"] * 30) + ")",
 ]
 
 
@@ -390,6 +391,19 @@ def test_an_explicit_step_that_becomes_unstable_ends_the_run(halocline, key, for
     assert f"{key}: at t = " in message
     assert "a step of 0.01 s is unstable" in message
     assert list((halocline.folder / "out").glob("checkpoint-*.h5"))
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("peak", ["0.61, 0.5", "0, 0.5", "1, 0.5", "0.3, 0", "0.3, 1"])
+def test_the_gpu_finds_the_limit_of_the_cpu(halocline, peak):
+    case = PLATE | {"grid.nx": 700, "model.diffusivity": 1e-5, "boundary.east": "fixed 1"}
+    case |= {"model.damping": f"900 * t / (1 + distance({peak}))", "time.step": 0.01}
+    gpu, cpu = (
+        halocline("run", halocline.write(case), "--device", device, "--out", device).expect(1)
+        for device in ("cuda", "cpu")
+    )
+    assert "the stability limit" in cpu.messages[0]
+    assert gpu.messages == cpu.messages
 
 
 @pytest.mark.parametrize(
