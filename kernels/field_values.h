@@ -89,6 +89,21 @@ KERNEL_INLINE void store_value(const struct field_call *c, int64_t i, int64_t j,
     store(c->target[0], i, j, value);
 }
 
+KERNEL_INLINE void note_miss(const struct field_call *c, struct finding *found, int64_t i,
+                             int64_t j, double value, double u)
+{
+    const struct equation *q = &c->equation;
+    const enum field_role role = c->evaluation.role;
+    const double held = *target_at(c->target[0], i, j), more = *target_at(c->target[1], i, j);
+    const double off = role == ROLE_DAMPING
+                           ? (value - held) * u + more
+                           : value - held + (role == ROLE_SOURCE ? more : -more) * u;
+    const double storage = coefficient_at(q->capacity, i, j) / q->span;
+    const double miss = fabs(off) / (storage + (role == ROLE_DAMPING ? held : more));
+    note(q, found, isfinite(miss) && is_unmasked(q, i, j), i, miss,
+         fmax(fabs(u), fabs(q->start[j * q->pitch + i])));
+}
+
 /* Where the predicted state lies outside a formula's domain, the one at the start stands in. */
 KERNEL_INLINE void evaluate_lanes(const struct field_call *c, const struct instruction *program,
                                   struct lanes_at at, bool with_slope, struct finding *found)
@@ -110,6 +125,11 @@ KERNEL_INLINE void evaluate_lanes(const struct field_call *c, const struct instr
                     u[k] = held_state(c, LANE_COLUMN(k), at.j, false);
                     again = true;
                 }
+    }
+    if (!with_slope && e->finds_miss) {
+        FOR_LANES(k)
+            note_miss(c, found, LANE_COLUMN(k), at.j, result.value[k], u[k]);
+        return;
     }
     FOR_LANES(k) {
         double value = result.value[k];

@@ -64,8 +64,11 @@ struct evaluation {
     int length;
     bool follows_state;
     enum field_role role;
-    enum side side;     /* of a wall */
-    bool keeps_loss;    /* of a wall, as it was */
+    enum side side;  /* of a wall */
+    bool keeps_loss; /* of a wall, as it was */
+    /* Nothing is stored. It finds by about how much the targets' line has moved `state` amiss in
+     * the span, and the state's size. */
+    bool finds_miss;
     double least, most; /* values beyond are stored as these */
     double flawed;      /* is stored for one that is missing or not finite */
     struct program_input inputs[MOST_INPUTS];
@@ -74,7 +77,7 @@ struct evaluation {
 
 static inline bool wants_slope(const struct evaluation *e)
 {
-    return e->follows_state && e->role != ROLE_PLAIN;
+    return e->follows_state && e->role != ROLE_PLAIN && !e->finds_miss;
 }
 
 /* The findings of FIELDS_EVALUATE. A smaller one is by how much a value is out of its range. */

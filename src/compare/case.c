@@ -167,6 +167,7 @@ static bool open_arrays(struct subject *subject, const struct comparison *compar
     const size_t cells = (size_t)box_cells(plan->tile.cells);
     self->initial =
         memcpy(allocate(cells, sizeof(double)), self->state.host, cells * sizeof(double));
+    self->state.integrator->holds_fields = true;
     subject->device = plan->device;
     subject->work = integrator_work(self->state.integrator);
     subject->has_parts = plan->settings.scheme->ops->has_parts;

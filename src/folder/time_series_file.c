@@ -72,19 +72,20 @@ static enum old_file read_old(const char *path, struct time_series_file *copy, c
 }
 
 void time_series_file_open(const struct context *context, struct time_series_file *file,
-                           const char *folder, const char *header, int64_t step)
+                           const char *folder, const char *header, bool moved, int64_t step)
 {
     char *path = folder_path(folder, TIME_SERIES_NAME);
     *file = (struct time_series_file){text_copy(file_temporary(path).chars), .last_step = -1,
                                       .saved_at = clock_seconds()};
     file_remove(file->path);
     text_add(&file->waiting, "%s\n", header);
-    const enum old_file old = read_old(path, file, header, step);
+    const enum old_file old =
+        moved && file_exists(path) ? OLD_IS_OTHER : read_old(path, file, header, step);
     save_or_fail(file, true);
     if (old != OLD_IS_WHOLE)
         folder_keep_aside(context, folder, TIME_SERIES_NAME,
                           old == OLD_IS_OTHER
-                              ? "has other columns"
+                              ? "has other columns, or points at other places"
                               : "has lines that are not rows of this run, in order");
     struct error error;
     if (!file_publish(path, &error))

@@ -17,9 +17,10 @@ struct time_series_file {
 };
 
 /* Keeps the rows up to that step of a file that is there; the run computes later ones again. One
- * with other titles, or with lines that are no rows, is kept aside, with a warning. */
+ * with other titles, whose points have `moved`, or with lines that are no rows, is kept aside, with
+ * a warning. */
 void time_series_file_open(const struct context *context, struct time_series_file *file,
-                           const char *folder, const char *header, int64_t step);
+                           const char *folder, const char *header, bool moved, int64_t step);
 /* Leaves out a row that it has already. */
 void time_series_file_add(struct time_series_file *file, int64_t step, const double *values,
                           int count);

@@ -60,7 +60,8 @@ struct integrator {
     struct stream *stream;    /* for the caller's copies too */
     const uint8_t *in_use;    /* on the host, for the tile; NULL if all cells are */
     struct running_sum *sums; /* the caller's; every step is added, if the scheme keeps_sums */
-    struct updater *updater;  /* NULL unless the problem changes, or fluxes are observed */
+    bool holds_fields;       /* the caller's; steps then leave them as they are, as timed ones do */
+    struct updater *updater; /* NULL unless the problem changes, or fluxes are observed */
 
     /* A cell's C x area is gain_dt / gain. If gain_dt is 0, it is the gain itself. */
     const struct array *gain;

@@ -16,6 +16,7 @@ struct updater_setup updates_setup(const struct integrator_setup *setup)
                                   .linearises = !scheme->has_stability_limit,
                                   .predicts = !scheme->has_stability_limit,
                                   .has_limit = !scheme->solves,
+                                  .has_stages = scheme->solves > 1,
                                   .gives_fluxes = setup->gives_fluxes};
 }
 
@@ -68,7 +69,7 @@ bool integrator_advance(struct integrator *integrator, int64_t from_step, int64_
                         struct error *error)
 {
     const struct integrator_ops *ops = integrator->scheme->ops;
-    if (!has_spans(integrator))
+    if (!has_spans(integrator) || integrator->holds_fields)
         return ops->advance(integrator, from_step, steps, error);
     struct updater *updater = integrator->updater;
     for (int64_t step = from_step, end = 0; step < from_step + steps; step = end) {

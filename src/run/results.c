@@ -21,7 +21,7 @@ void results_open(struct results *results, struct state *state, const struct res
     results->settings = settings_lines(settings);
     output_fields_open(&results->output, state, start);
     equilibrium_open(&results->equilibrium, state, start);
-    time_series_open(&results->series, state, !taker.take, row_taker);
+    time_series_open(&results->series, state, start, !taker.take, row_taker);
     if (taker.take)
         return;
     retention_open(&results->retention, settings, start);
@@ -165,6 +165,7 @@ static bool write_checkpoint(struct results *results)
     struct restart_variables variables = {.state = state};
     output_fields_list_variables(&results->output, &variables);
     equilibrium_list_variables(&results->equilibrium, &variables);
+    time_series_list_variables(&results->series, &variables);
     char *path =
         folder_series_path(state->plan->settings.directory, SERIES_CHECKPOINT, state->step);
     struct error error;

@@ -1,14 +1,37 @@
 #include "run/time_series.h"
 
 #include "case/schedule.h"
+#include "core/hash.h"
 #include "folder/folder.h"
 
 #include <stdlib.h>
 
 enum { COLUMN_TIME, COLUMN_YEAR, COLUMN_MEAN, COLUMN_TOTAL, FIRST_POINT };
 
-void time_series_open(struct time_series *series, const struct state *state, bool has_folder,
-                      struct row_taker taker)
+void time_series_list_variables(struct time_series *series, struct restart_variables *variables)
+{
+    if (series->count > FIRST_POINT)
+        restart_variables_add(variables, "series", "places", &series->places, NULL);
+}
+
+/* Sets its places. True if the checkpoint that the run goes on from had others. */
+static bool find_places(struct time_series *series, struct state *state,
+                        const struct restart_source *start)
+{
+    const struct settings *settings = &state->plan->settings;
+    uint64_t sum = 0;
+    for (int k = 0; k < AXES * settings->point_count; k++)
+        sum = hash_join(sum, (uint64_t)settings->points[k / AXES].cell[k % AXES]);
+    const double places = series->places = (double)(sum >> 12);
+    struct restart_variables variables = {.state = state};
+    time_series_list_variables(series, &variables);
+    const bool moved = restart_variables_restore(&variables, start) && series->places != places;
+    series->places = places;
+    return moved;
+}
+
+void time_series_open(struct time_series *series, struct state *state,
+                      const struct restart_source *start, bool has_folder, struct row_taker taker)
 {
     static const char *const titles[FIRST_POINT] = {"time", "year", "mean", "total"};
     const struct plan *plan = state->plan;
@@ -25,9 +48,10 @@ void time_series_open(struct time_series *series, const struct state *state, boo
         series->titles[k] = k < FIRST_POINT ? titles[k] : settings->points[k - FIRST_POINT].name;
         text_add(&header, ",%s", series->titles[k]);
     }
+    const bool moved = find_places(series, state, start);
     if (has_folder && plan->context->rank == 0)
         time_series_file_open(plan->context, &series->file, settings->directory, header.chars,
-                              state->step);
+                              moved, state->step);
     free(header.chars);
 }
 

@@ -4,7 +4,7 @@
 #define HALOCLINE_RUN_TIME_SERIES_H
 
 #include "folder/time_series_file.h"
-#include "run/state.h"
+#include "run/restart_variables.h"
 
 /* Gets each row, on every rank: the columns after `step`, and their titles. */
 struct row_taker {
@@ -20,11 +20,13 @@ struct time_series {
     int count; /* of the columns after `step`; 0 without the key */
     const char **titles;
     double *values;
+    double places;                /* a checksum of the points' cells */
     struct time_series_file file; /* has a path on rank 0 of a run with a folder */
 };
 
-void time_series_open(struct time_series *series, const struct state *state, bool has_folder,
-                      struct row_taker taker);
+void time_series_open(struct time_series *series, struct state *state,
+                      const struct restart_source *start, bool has_folder, struct row_taker taker);
+void time_series_list_variables(struct time_series *series, struct restart_variables *variables);
 /* Whether the state's step has a row. Not collective. */
 bool time_series_is_due(const struct time_series *series);
 /* The state must have been fetched. */

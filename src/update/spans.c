@@ -19,23 +19,27 @@ static double seconds_at(const struct updater *self, double share)
     return ((double)self->span.first + share * steps_of(self)) * self->setup.dt;
 }
 
-/* The call has its box and its state. K comes before the walls, which need it. */
-static void evaluate(struct updater *self, const struct field_call *common, int from,
-                     double seconds, double stride)
+/* The call has its box and its state. What it finds goes into that list, unless that is FINDINGS.
+ */
+static void evaluate_one(struct updater *self, struct field_call call, int index, double seconds,
+                         int list)
 {
-    for (int index = from; index < SOURCES; index++) {
-        struct live_field *field = &self->field[index];
-        if (!field->changing || (index == FIELD_DEEP_EXCHANGE && common->state.origin))
-            continue;
-        struct field_call call = *common;
-        struct error error;
-        if (!common->state.origin)
-            call.findings = self->findings_view + index * self->equation.ny;
-        if (!live_field_evaluate(field, &self->site, &call, seconds, stride, &error))
-            self->unread = error;
-        else if (call.findings)
-            self->found_in[index] = call.box;
-    }
+    struct error error;
+    if (list < FINDINGS)
+        call.findings = self->findings_view + list * self->equation.ny;
+    if (!live_field_evaluate(&self->field[index], &self->site, &call, seconds, self->equation.span,
+                             &error))
+        self->unread = error;
+    else if (call.findings)
+        self->found_in[list] = call.box;
+}
+
+/* K comes before the walls, which need it. */
+static void evaluate(struct updater *self, const struct field_call *call, int from, double seconds)
+{
+    for (int index = from; index < SOURCES; index++)
+        if (self->field[index].changing)
+            evaluate_one(self, *call, index, seconds, index);
 }
 
 static void exchange_history(struct updater *self)
@@ -56,11 +60,23 @@ void span_evaluate(struct updater *self)
         exchange_history(self);
     struct field_call call = updater_call(self, FIELDS_EVALUATE);
     call.box = self->site.inside;
-    evaluate(self, &call, 0, seconds_at(self, 0.5), self->equation.span);
+    evaluate(self, &call, 0, seconds_at(self, 0.5));
+}
+
+static void find_misses(struct updater *self, const struct array *state)
+{
+    struct field_call call = updater_call(self, FIELDS_EVALUATE);
+    call.state = reader_of(state);
+    call.evaluation.finds_miss = true;
+    for (int k = 0; k < LINEARISED_FIELDS; k++)
+        if (problem_source_follows_state(self->setup.problem, linearised_field(k)))
+            evaluate_one(self, call, linearised_field(k), seconds_at(self, 0.5), FINDING_MISS + k);
 }
 
 void span_end(struct updater *self, const struct array *state)
 {
+    if (self->watches_lines)
+        find_misses(self, state);
     struct field_call call = updater_call(self, FIELDS_END_SPAN);
     call.target[0] = target_of(state);
     call.factor = 1.0 / steps_of(self);
@@ -74,7 +90,7 @@ bool span_has_stages(const struct updater *self)
     bool follow_time = false;
     for (int index = FIELDS; index < SOURCES; index++)
         follow_time |= self->field[index].changing && self->field[index].changing->follows_time;
-    return follow_time && self->setup.steps_in_span == 1.0;
+    return follow_time && self->setup.has_stages && self->setup.steps_in_span == 1.0;
 }
 
 void span_evaluate_walls(struct updater *self, double share)
@@ -82,7 +98,7 @@ void span_evaluate_walls(struct updater *self, double share)
     struct field_call call = updater_call(self, FIELDS_EVALUATE);
     call.evaluation.keeps_loss = true;
     call.equation.ahead = share;
-    evaluate(self, &call, FIELDS, seconds_at(self, share), self->equation.span);
+    evaluate(self, &call, FIELDS, seconds_at(self, share));
 }
 
 static const struct array *with_ghosts(struct updater *self, const struct array *state)
@@ -91,6 +107,17 @@ static const struct array *with_ghosts(struct updater *self, const struct array 
     exchange_begin_array(self->probe_exchange, &self->probe, self->site.stream, NULL);
     exchange_end(self->probe_exchange);
     return &self->probe;
+}
+
+/* The flux through a fixed wall is a small difference over half a cell, so it needs the wall as the
+ * last step saw it. */
+static double seconds_of_instant(const struct updater *self, int index, int64_t step)
+{
+    const bool is_fixed = index >= FIELDS && self->equation.wall[index - FIELDS].kind == WALL_FIXED;
+    if (!is_fixed || step == 0 || span_has_stages(self))
+        return (double)step * self->setup.dt;
+    const struct steps span = updater_span_of(self, step - 1);
+    return 0.5 * ((double)span.first + (double)span.end) * self->setup.dt;
 }
 
 void span_evaluate_instant(struct updater *self, int64_t step, const struct array *state)
@@ -102,7 +129,9 @@ void span_evaluate_instant(struct updater *self, int64_t step, const struct arra
     }
     call.state = reader_of(state);
     call.evaluation.flawed = NAN;
-    evaluate(self, &call, 0, (double)step * self->setup.dt, self->equation.span);
+    for (int index = 0; index < SOURCES; index++)
+        if (self->field[index].changing && index != FIELD_DEEP_EXCHANGE)
+            evaluate_one(self, call, index, seconds_of_instant(self, index, step), FINDINGS);
     self->is_current = false;
     if (*self->unread.message)
         fail("%s", self->unread.message);

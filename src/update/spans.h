@@ -12,7 +12,7 @@ void span_evaluate(struct updater *updater);
 /* Couples the state to the deep layer, and notes its trend. */
 void span_end(struct updater *updater, const struct array *state);
 
-/* Whether the walls follow time, and each step is a span. Not collective. */
+/* Whether the walls follow time, and each step is a span with stages. Not collective. */
 bool span_has_stages(const struct updater *updater);
 /* The walls' values, after that share of the span. Their slopes stay. */
 void span_evaluate_walls(struct updater *updater, double share);

@@ -37,7 +37,7 @@ static bool is_needed(const struct updater *self, int index)
     if (index == FIELD_ALBEDO || index == FIELD_SUN)
         return changes(self, index);
     if (index == FIELD_CAPACITY && self->setup.on_bands)
-        return checks || problem_has_deep_layer(problem);
+        return checks || self->watches_lines || problem_has_deep_layer(problem);
     return index >= FIELDS || problem_changes(problem);
 }
 
@@ -46,6 +46,8 @@ static void find_what_changes(struct updater *self)
     const struct problem *problem = self->setup.problem;
     self->changes_conductances = problem_diffusivity_changes(problem);
     self->watches_fronts = self->setup.validation->has_front && self->setup.dt > 0.0;
+    for (int k = 0; k < LINEARISED_FIELDS && self->setup.linearises && self->setup.dt > 0.0; k++)
+        self->watches_lines |= follows_state(self, linearised_field(k));
     self->changes_matrix = self->changes_conductances || changes(self, FIELD_DAMPING) ||
                            follows_state(self, FIELD_SOURCE) || follows_state(self, FIELD_EMISSION);
     for (int side = 0; side < SIDES; side++)

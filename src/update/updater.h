@@ -20,6 +20,7 @@ struct updater_setup {
     bool on_bands;
     bool linearises, predicts; /* what follows the state */
     bool has_limit;            /* the scheme needs the explicit stability limit */
+    bool has_stages;           /* the scheme takes walls at several times in a step, if it can */
     bool gives_fluxes;
 };
 
@@ -31,8 +32,20 @@ struct steps {
 /* What a run carries from step to step, besides its state. */
 enum history { HISTORY_START, HISTORY_TREND, HISTORY_DEEP, HISTORIES };
 
-/* Findings are kept for each source, and for these. */
-enum { FINDING_RATE = SOURCES, FINDING_OTHER, FINDINGS };
+#define LINEARISED_FIELDS 3
+
+static inline enum field linearised_field(int k)
+{
+    return k == 0 ? FIELD_SOURCE : k == 1 ? FIELD_DAMPING : FIELD_EMISSION;
+}
+
+/* Findings are kept for each source, and for these. Each linearised field has its miss. */
+enum {
+    FINDING_RATE = SOURCES,
+    FINDING_OTHER,
+    FINDING_MISS,
+    FINDINGS = FINDING_MISS + LINEARISED_FIELDS
+};
 
 /* Owns all that is not in its setup. It points into itself. */
 struct updater {
@@ -53,7 +66,7 @@ struct updater {
     struct steps span;
     bool is_current; /* the fields and the integrator's terms are those of the span */
     bool changes_conductances, changes_matrix;
-    bool watches_fronts; /* until it has warned of one */
+    bool watches_fronts, watches_lines; /* each until it has warned */
 };
 
 static inline bool updater_is_needed(const struct updater_setup *setup)

@@ -7,6 +7,7 @@
 #define FORGIVEN_TOLERANCES 100.0
 /* A span may last so many times the time in which a dry cell fills. */
 #define MOST_FILLINGS 0.7
+#define MOST_MISS 0.25 /* of the state's size */
 
 static struct finding gather_own(const struct updater *self, int list)
 {
@@ -72,6 +73,29 @@ static double forgiven(const struct updater *self, const struct verdict *verdict
                : 0.0;
 }
 
+static const char *key_of_span(const struct updater *self)
+{
+    return self->setup.steps_in_span > 1.0 ? "time.update_every" : "time.step";
+}
+
+/* These findings are of the span before. */
+static void warn_of_missed_line(struct updater *self, const struct verdict *verdict)
+{
+    for (int k = 0; k < LINEARISED_FIELDS && self->watches_lines; k++) {
+        const int list = FINDING_MISS + k;
+        if (!(verdict->worst[list] > MOST_MISS * fmax(verdict->size[list], 0.0)))
+            continue;
+        self->watches_lines = false;
+        notice(self->setup.problem->context,
+               "warning: %s%s u had moved too far at %s for the formula to be held for %s, so the "
+               "result is far off there. Take a shorter %s.",
+               self->field[linearised_field(k)].source->name,
+               time_text(self, (double)self->span.first * self->setup.dt).chars,
+               place_of_worst(self, verdict, list).chars, duration_text(self->equation.span).chars,
+               key_of_span(self));
+    }
+}
+
 /* A dry cell passes nothing on while its K is held. */
 static void warn_of_held_front(struct updater *self, const struct verdict *verdict, double seconds)
 {
@@ -83,8 +107,7 @@ static void warn_of_held_front(struct updater *self, const struct verdict *verdi
            "warning: %s the edge of the region where the diffusivity is 0 falls behind, since it "
            "moves one cell at most while fields are held for %s. Take a %s below %s.",
            time_text(self, seconds).chars, duration_text(self->equation.span).chars,
-           self->setup.steps_in_span > 1.0 ? "time.update_every" : "time.step",
-           duration_text(0.5 * MOST_FILLINGS / rate).chars);
+           key_of_span(self), duration_text(0.5 * MOST_FILLINGS / rate).chars);
 }
 
 bool verdict_reach(struct updater *self, double seconds, struct verdict *verdict,
@@ -112,6 +135,7 @@ bool verdict_reach(struct updater *self, double seconds, struct verdict *verdict
         *self->unread.message = '\0';
         return error_agree(context, !*error->message, error);
     }
+    warn_of_missed_line(self, verdict);
     for (int index = 0; index < SOURCES; index++)
         if (verdict->worst[index] > forgiven(self, verdict, index))
             return refuse_flaw(self, verdict, index, seconds, error);

@@ -463,6 +463,44 @@ def test_a_formula_that_outruns_the_span_is_warned_of(halocline, source, warns):
     assert ["model.source: it swings" in message for message in messages] == [True] * warns
 
 
+@pytest.mark.parametrize("on", [CPU.param(), CUDA[0].param()])
+@pytest.mark.parametrize("scheme", ["implicit", "exponential"])
+@pytest.mark.parametrize(
+    ("key", "formula", "warns"),
+    [
+        ("model.source", "300 - u^4", True),
+        ("model.source", "-100 * tanh(3 * u)", True),
+        ("model.damping", "u > 1 ? 0 : 900", False),
+        ("model.damping", "u > 1 ? 5 : 900", True),
+        ("model.source", "900 * (9 - u)", False),
+    ],
+)
+def test_a_formula_that_bends_within_a_span_is_warned_of(
+    halocline, key, formula, warns, scheme, on
+):
+    case = PLATE | {key: formula, "model.initial": 1.2, "time.scheme": scheme, "time.step": 0.1}
+    messages = halocline.run(case | {"time.tolerance": 1e-6}, on=on).reply.messages
+    assert [key in each and "u had moved too far" in each for each in messages] == [True] * warns
+
+
+@pytest.mark.parametrize(("span", "warns"), [(16, True), (20, False), (60, False)])
+def test_a_span_whose_middle_is_after_the_end_is_warned_of(halocline, span, warns):
+    case = PLATE | {
+        "model.source": "t",
+        "time.step": END / 100,
+        "time.update_every": f"{span} steps",
+    }
+    messages = halocline("check", halocline.write(case)).expect(0).messages
+    assert ["0.016 s after time.end" in message for message in messages] == [True] * warns
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_compare_holds_the_fields_still(halocline, scheme):
+    case = PLATE | DEEP | RING | {"model.diffusivity": "0.05 * (1 - t / 0.003)", "time.step": 0.002}
+    case = halocline.write(case | {"time.scheme": scheme, "time.end": "1 steps"})
+    halocline("compare", case, "--device", "cpu", "--repeat", 1, "--steps", 4).expect(0)
+
+
 def test_a_restart_keeps_the_span(halocline):
     case = PLATE | CHANGES["reaction"] | {"time.step": 0.01}
     halocline.run(case | {"time.end": "3 steps"}, out="out")

@@ -178,8 +178,29 @@ def fluxes_of(now, case, u):
 def test_fluxes_are_those_of_the_instant(halocline, scheme, on, ranks):
     run = halocline.run(WALLED | {"time.scheme": scheme}, on=on, ranks=ranks)
     u = np.nan_to_num(run.final)
-    expected = fluxes_of(Instant(WALLED, run.summary["time"], u), WALLED, u)
+    held = 0.002 / 2 if scheme in ("explicit", "exponential") else 0
+    case = WALLED | {"boundary.west": f"fixed 2 + t - {held}"}
+    expected = fluxes_of(Instant(case, run.summary["time"], u), case, u)
     np.testing.assert_allclose([run.field("flux_x"), run.field("flux_y")], expected, atol=1e-11)
+
+
+@pytest.mark.parametrize("scheme", ["backward-euler", "implicit"])
+def test_the_flux_beside_a_rising_wall(halocline, scheme):
+    """A rod that warms at a rate of 1 takes in 1 - x."""
+    case = {"grid.nx": 50, "grid.ny": 1, "model.initial": 0, "boundary.west": "fixed t"}
+    case |= {"time.scheme": scheme, "time.end": 10}
+    run = halocline.run(case | {"output.fields": "flux_x"})
+    np.testing.assert_allclose(run.field("flux_x")[0], 1 - (np.arange(50) + 0.5) / 50, atol=1e-4)
+
+
+def test_a_point_that_has_moved_begins_a_new_series(halocline):
+    case = SMALL | {"time.step": 1e-4, "time.end": "4 steps", "series.every": "1 steps"}
+    first = table(halocline.run(case | {"points.p": "0.1 0.5"}, out="out"))
+    case |= {"time.end": "6 steps", "points.p": "0.9 0.5"}
+    moved = halocline.run(case, "--restart", out="out")
+    assert "points at other places" in moved.reply.messages[0]
+    assert (moved.folder / "kept-series.csv").read_text() == first
+    assert "\n3," not in table(moved)
 
 
 def test_fluxes_of_a_case_that_does_not_change(halocline):

@@ -234,6 +234,14 @@ def test_axes_that_are_refused(halocline, times, more, timing, words):
     assert words in halocline.refusal(case)
 
 
+@pytest.mark.parametrize(("days", "warns"), [(10, False), (25, True)])
+def test_hours_that_drift_are_warned_of(halocline, days, warns):
+    write_maps(halocline.folder / "q.nc", np.arange(120) / 4, scaled(np.ones(120)))
+    case = STILL | {"data.q": "q.nc:q timed", "model.source": "q", "time.step": "2 h"}
+    reply = halocline("check", halocline.write(case | {"time.end": f"{days} d"})).expect(0)
+    assert ["their hours drift" in message for message in reply.messages] == [True] * warns
+
+
 def test_the_first_and_last_maps_hold_out_to_their_bounds(halocline):
     bounds = [[0, 180], [180, 360]]
     write_maps(
