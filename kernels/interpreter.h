@@ -18,6 +18,7 @@ struct lanes_at {
 #define LANE_COLUMN(k) min(at.i + (k)*at.apart, at.last)
 #define KERNEL_APART static __device__ __noinline__
 #else
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define FOR_LANES(k) for (int k = 0, count = (int)(at.last - at.i) + 1; k < count; k++)
 #define LANE_COLUMN(k) (at.i + (k))
 #define KERNEL_APART static

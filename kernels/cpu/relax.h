@@ -12,7 +12,7 @@
 
 INLINE int64_t pitch_of(const struct rows *c)
 {
-    return c->pitch * (int64_t)(sizeof(double) / sizeof(real));
+    return c->pitch * (int64_t)sizeof(double) / (int64_t)sizeof(real);
 }
 
 INLINE real inflow_beside(const arrays *l, int64_t at, int64_t pitch)

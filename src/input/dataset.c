@@ -309,7 +309,7 @@ bool dataset_fingerprint(struct dataset *dataset, int part, int parts, uint64_t 
         *sum = hash_cell(*sum, time->years[k]);
     for (int64_t k = 0; k < maps; k++) {
         uint64_t of_map = 0;
-        dataset_select_map(dataset, (time->count - 1) * k / (maps - 1));
+        dataset_select_map(dataset, (time->count - 1) * k / max64(1, maps - 1));
         if (!hash_slice(dataset, part, parts, &of_map, error))
             return false;
         *sum += of_map * (hash_mix((uint64_t)k) | 1);

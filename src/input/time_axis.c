@@ -98,8 +98,9 @@ static bool check_without_dates(const struct input_variable *variable, int posit
 static double *read_years(const struct input_variable *dates, const struct date_units *units,
                           int64_t count, int64_t since, struct error *error)
 {
+    const int64_t each = dates->rank == 2 ? 2 : 1;
     const size_t start[2] = {0, 0};
-    const size_t lengths[2] = {(size_t)dates->length[0], 2};
+    const size_t lengths[2] = {(size_t)(count / each), 2};
     struct encoding encoding;
     double *years = allocate((size_t)count, sizeof *years);
     bool ok = encoding_read(dates, &encoding, error) &&
@@ -107,8 +108,8 @@ static double *read_years(const struct input_variable *dates, const struct date_
     if (ok)
         input_decode(&encoding, years, count, &(struct range_count){0});
     for (int64_t k = 0; ok && k < count; k++) {
-        ok = isfinite(years[k]) || error_set(error, "'%s' lacks a date at index %" PRId64,
-                                             dates->name, k / (count / dates->length[0]));
+        ok = isfinite(years[k]) ||
+             error_set(error, "'%s' lacks a date at index %" PRId64, dates->name, k / each);
         years[k] = ok ? date_units_years(units, years[k], since) : 0.0;
     }
     if (ok)

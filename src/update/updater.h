@@ -82,24 +82,23 @@ struct updater_bytes updater_bytes(const struct updater_setup *setup);
 
 struct updater *updater_create(const struct updater_setup *setup, struct device *device,
                                struct stream *stream, struct exchange_setup halo);
-void updater_change_halo(struct updater *updater, struct exchange_setup halo);
-void updater_destroy(struct updater *updater); /* takes NULL */
+void updater_change_halo(struct updater *self, struct exchange_setup halo);
+void updater_destroy(struct updater *self); /* takes NULL */
 
 /* Brings what does not change to the device. `still` is the problem without what does. */
-bool updater_fill(struct updater *updater, const struct problem *still, struct error *error);
+bool updater_fill(struct updater *self, const struct problem *still, struct error *error);
 /* From FIELD_DEEP_INITIAL, or else from the state. */
-bool updater_start_deep_layer(struct updater *updater, const struct array *state,
-                              struct error *error);
+bool updater_start_deep_layer(struct updater *self, const struct array *state, struct error *error);
 
 /* Not collective. */
-struct steps updater_span_of(const struct updater *updater, int64_t step);
+struct steps updater_span_of(const struct updater *self, int64_t step);
 /* A call with the equation filled in, for the tile's own cells. */
-struct field_call updater_call(const struct updater *updater, enum field_job job);
-void updater_launch(struct updater *updater, const struct field_call *call);
+struct field_call updater_call(const struct updater *self, enum field_job job);
+void updater_launch(struct updater *self, const struct field_call *call);
 /* The same, with its findings kept in that list. */
-void updater_launch_and_find(struct updater *updater, struct field_call *call, int list);
+void updater_launch_and_find(struct updater *self, struct field_call *call, int list);
 /* Copies the tile's own cells. */
-void updater_copy(const struct updater *updater, const struct array *to, const struct array *from);
+void updater_copy(const struct updater *self, const struct array *to, const struct array *from);
 
 static inline struct target target_of(const struct array *array)
 {

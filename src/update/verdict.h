@@ -12,12 +12,12 @@ struct verdict {
 
 /* Collective. Waits for the stream. False if a map could not be read, or a field has a flaw: the
  * message names its key, the place, and that time since step 0. */
-bool verdict_reach(struct updater *updater, double seconds, struct verdict *verdict,
+bool verdict_reach(struct updater *self, double seconds, struct verdict *verdict,
                    struct error *error);
 
 /* Collective. Refuses the stability limit that the verdict has found, and names the key that has
  * changed it. `objection` goes on from "the stability limit of explicit steps is 3 s". */
-bool verdict_refuse_limit(const struct updater *updater, const struct verdict *verdict,
-                          double seconds, const char *objection, struct error *error);
+bool verdict_refuse_limit(const struct updater *self, const struct verdict *verdict, double seconds,
+                          const char *objection, struct error *error);
 
 #endif
