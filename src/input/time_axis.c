@@ -94,13 +94,15 @@ static bool check_without_dates(const struct input_variable *variable, int posit
                                    name.chars, k);
 }
 
-/* NULL if they cannot be read. The caller frees them. */
+/* The variable has so many for `each` map. NULL if they cannot be read. The caller frees them. */
 static double *read_years(const struct input_variable *dates, const struct date_units *units,
-                          int64_t count, int64_t since, struct error *error)
+                          int64_t maps, int each, int64_t since, struct error *error)
 {
-    const int64_t each = dates->rank == 2 ? 2 : 1;
-    const size_t start[2] = {0, 0};
-    const size_t lengths[2] = {(size_t)(count / each), 2};
+    const int64_t count = maps * each;
+    const size_t start[INPUT_MAX_RANK] = {0};
+    size_t lengths[INPUT_MAX_RANK] = {0};
+    for (int k = 0; k < dates->rank; k++)
+        lengths[k] = (size_t)dates->length[k];
     struct encoding encoding;
     double *years = allocate((size_t)count, sizeof *years);
     bool ok = encoding_read(dates, &encoding, error) &&
@@ -128,7 +130,7 @@ static bool widen_to_bounds(struct time_axis *axis, const struct input_variable 
     free(name);
     if (!has_bounds)
         return true;
-    double *years = read_years(&bounds, units, 2 * axis->count, since, error);
+    double *years = read_years(&bounds, units, axis->count, 2, since, error);
     if (!years)
         return false;
     axis->from = fmin(axis->from, years[0]);
@@ -147,7 +149,7 @@ static bool read_dates(struct time_axis *axis, const struct input_variable *date
                        error_prefix(error, "the time axis '%s' ", dates->name);
     free(text);
     free(calendar);
-    axis->years = known ? read_years(dates, &units, axis->count, since, error) : NULL;
+    axis->years = known ? read_years(dates, &units, axis->count, 1, since, error) : NULL;
     if (!axis->years)
         return false;
     for (int64_t k = 1; k < axis->count; k++)
@@ -179,7 +181,7 @@ bool time_axis_read(struct time_axis *axis, const struct input_variable *variabl
                     const int horizontal[AXES], bool is_cyclic, int64_t since, struct error *error)
 {
     *axis = (struct time_axis){.position = -1, .is_cyclic = is_cyclic};
-    struct input_variable dates;
+    struct input_variable dates = {0};
     for (int k = 0; k < variable->rank && axis->position < 0; k++)
         if (k != horizontal[AXIS_X] && k != horizontal[AXIS_Y] && variable->length[k] > 1 &&
             find_dates(variable, k, &dates))
