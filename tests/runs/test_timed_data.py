@@ -242,6 +242,16 @@ def test_hours_that_drift_are_warned_of(halocline, days, warns):
     assert ["their hours drift" in message for message in reply.messages] == [True] * warns
 
 
+def test_dates_may_have_further_axes_of_length_1(halocline):
+    write_maps(halocline.folder / "q.nc", None, scaled([1, 3, 2]), units=None)
+    with netCDF4.Dataset(halocline.folder / "q.nc", "a") as file:
+        file.createDimension("run", 1)
+        dates = file.createVariable("valid", "f8", ("run", "time"))
+        dates[:], dates.units = [[0, 1, 2]], "years since 2000-01-01"
+    found = values_met(halocline, "q.nc:q timed", 2000, 2, YEAR)
+    np.testing.assert_allclose(found, [2, 2.5])
+
+
 def test_the_first_and_last_maps_hold_out_to_their_bounds(halocline):
     bounds = [[0, 180], [180, 360]]
     write_maps(
