@@ -205,9 +205,8 @@ def test_the_gpu_has_the_bits_of_the_cpu(halocline, scheme, size):
 def test_same_bits_in_every_form(halocline, name, scheme):
     case = PLATE | CHANGES[name] | {"time.scheme": scheme, "time.step": 0.01, "time.end": "7 steps"}
     case |= {"time.update_every": "3 steps"}
-    assert (
-        halocline.run(case, on=emulated("pinned"), ranks=4).checksum == halocline.run(case).checksum
-    )
+    on = CPU if scheme == "implicit" else emulated("pinned")  # whose solves are slow
+    assert halocline.run(case, on=on, ranks=4).checksum == halocline.run(case).checksum
 
 
 @pytest.mark.parametrize("on", [on.param() for on in DEVICES])

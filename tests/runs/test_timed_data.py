@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 from harness import CPU, CUDA, assert_same_bits, emulated
@@ -242,13 +243,12 @@ def test_hours_that_drift_are_warned_of(halocline, days, warns):
     assert ["their hours drift" in message for message in reply.messages] == [True] * warns
 
 
-def test_dates_may_have_further_axes_of_length_1(halocline):
-    write_maps(halocline.folder / "q.nc", None, scaled([1, 3, 2]), units=None)
-    with netCDF4.Dataset(halocline.folder / "q.nc", "a") as file:
-        file.createDimension("run", 1)
-        dates = file.createVariable("valid", "f8", ("run", "time"))
-        dates[:], dates.units = [[0, 1, 2]], "years since 2000-01-01"
-    found = values_met(halocline, "q.nc:q timed", 2000, 2, YEAR)
+def test_dates_may_be_a_matrix_of_one_row(halocline):
+    """As MATLAB stores them."""
+    with h5py.File(halocline.folder / "q.h5", "w") as file:
+        file["q"], file["time"] = scaled([1, 3, 2, 0, 0, 0, 0]), [np.arange(7.0)]
+        file["time"].attrs["units"] = "years since 2000-01-01"
+    found = values_met(halocline, "q.h5:q timed", 2000, 2, YEAR)
     np.testing.assert_allclose(found, [2, 2.5])
 
 
