@@ -40,8 +40,7 @@ static void warn_of_cut_span(const struct plan *plan)
     const struct problem *problem = &plan->model.problem;
     bool follows_time = false;
     for (int index = 0; index < SOURCES; index++)
-        follows_time |= problem_source_changes(problem, index) &&
-                        problem->source[index]->changing->follows_time;
+        follows_time |= problem_source_follows_time(problem, index);
     if (follows_time && taken >= 1.0 && taken < 0.5 * span &&
         taken > NOTICEABLE_SHARE * (double)plan->steps)
         notice(plan->context,

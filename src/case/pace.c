@@ -102,18 +102,13 @@ static struct bending bending_of(const struct source *source, double step, doubl
     return bending;
 }
 
-static bool follows_time(const struct source *source)
-{
-    return source && source->changing && source->changing->follows_time;
-}
-
 double pace_parts(const struct model *model, double step, double end)
 {
     const char *name = NULL;
     double parts = fmax(1.0, ceil(STEPS_BETWEEN_MAPS * step / pace_of_data(model, end, &name)));
     for (int s = 0; s < SOURCES; s++) {
         const struct source *source = model->problem.source[s];
-        while (follows_time(source) && parts * end < MOST_STEPS * step &&
+        while (problem_source_follows_time(&model->problem, s) && parts * end < MOST_STEPS * step &&
                bending_of(source, step / parts, end).largest > MOST_BEND)
             parts *= 2.0;
     }
@@ -124,7 +119,8 @@ const struct source *pace_missed(const struct model *model, double step, double 
 {
     for (int s = 0; s < SOURCES && end >= FEWEST_STEPS_JUDGED * step; s++) {
         const struct source *source = model->problem.source[s];
-        if (follows_time(source) && bending_of(source, step, end).mean > MISSED_BEND)
+        if (problem_source_follows_time(&model->problem, s) &&
+            bending_of(source, step, end).mean > MISSED_BEND)
             return source;
     }
     return NULL;
@@ -170,7 +166,8 @@ bool pace_is_yearly(const struct model *model, double from, double to)
             isfinite(years_apart(model, d, from, to)))
             return false;
     for (int s = 0; s < SOURCES; s++)
-        if (follows_time(model->problem.source[s]) && !repeats(model->problem.source[s], from, to))
+        if (problem_source_follows_time(&model->problem, s) &&
+            !repeats(model->problem.source[s], from, to))
             return false;
     return !model->climate || !climate_changes(model->climate, model->names.start_seconds + from,
                                                model->names.start_seconds + to);

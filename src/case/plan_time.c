@@ -214,7 +214,7 @@ static void plan_steady(struct plan *plan)
         settings->series_every = (struct span){.kind = SPAN_STEPS, .steps = 1};
     for (int index = 0; index < SOURCES; index++) {
         const struct source *source = plan->model.problem.source[index];
-        if (source && source->changing && source->changing->follows_time)
+        if (problem_source_follows_time(&plan->model.problem, index))
             notice(plan->context,
                    "%stime.scheme = steady holds it as it is at t = 0, in the year %.9g",
                    source->name, plan_year(plan, 0));

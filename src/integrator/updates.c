@@ -14,7 +14,6 @@ struct updater_setup updates_setup(const struct integrator_setup *setup)
                                   .steps_in_span = fmax(1.0, setup->steps_in_span),
                                   .on_bands = scheme->ops->whole_rows,
                                   .linearises = !scheme->has_stability_limit,
-                                  .predicts = !scheme->has_stability_limit,
                                   .has_limit = !scheme->solves,
                                   .has_stages = scheme->solves > 1,
                                   .gives_fluxes = setup->gives_fluxes};
@@ -33,7 +32,7 @@ bool updates_judge(struct integrator *integrator, struct verdict *verdict, struc
 {
     struct updater *updater = integrator->updater;
     const double dt = integrator->setup.dt;
-    const double seconds = 0.5 * (double)(updater->span.first + updater->span.end) * dt;
+    const double seconds = updater_seconds_in(updater, updater->span, 0.5);
     const double most =
         integrator->scheme->polynomial ? integrator->scheme->most_limits : 1.0 + 1e-12;
     if (!verdict_reach(updater, seconds, verdict, error))

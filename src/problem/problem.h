@@ -106,6 +106,11 @@ static inline bool problem_source_follows_state(const struct problem *problem, i
            problem->source[index]->changing->follows_state;
 }
 
+static inline bool problem_source_follows_time(const struct problem *problem, int index)
+{
+    return problem_source_changes(problem, index) && problem->source[index]->changing->follows_time;
+}
+
 static inline bool problem_diffusivity_changes(const struct problem *problem)
 {
     return problem_source_changes(problem, problem_diffusivity(problem, WEST)) ||

@@ -16,7 +16,7 @@ void span_enter(struct updater *self, int64_t step, const struct array *state)
 
 static double seconds_at(const struct updater *self, double share)
 {
-    return ((double)self->span.first + share * steps_of(self)) * self->setup.dt;
+    return updater_seconds_in(self, self->span, share);
 }
 
 /* The call has its box and its state. What it finds goes into that list, unless that is FINDINGS.
@@ -89,7 +89,7 @@ bool span_has_stages(const struct updater *self)
 {
     bool follow_time = false;
     for (int index = FIELDS; index < SOURCES; index++)
-        follow_time |= self->field[index].changing && self->field[index].changing->follows_time;
+        follow_time |= problem_source_follows_time(self->setup.problem, index);
     return follow_time && self->setup.has_stages && self->setup.steps_in_span == 1.0;
 }
 
@@ -116,8 +116,7 @@ static double seconds_of_instant(const struct updater *self, int index, int64_t 
     const bool is_fixed = index >= FIELDS && self->equation.wall[index - FIELDS].kind == WALL_FIXED;
     if (!is_fixed || step == 0 || span_has_stages(self))
         return (double)step * self->setup.dt;
-    const struct steps span = updater_span_of(self, step - 1);
-    return 0.5 * ((double)span.first + (double)span.end) * self->setup.dt;
+    return updater_seconds_in(self, updater_span_of(self, step - 1), 0.5);
 }
 
 void span_evaluate_instant(struct updater *self, int64_t step, const struct array *state)

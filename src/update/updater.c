@@ -69,7 +69,7 @@ static void plan(struct updater *self, const struct updater_setup *setup)
                             &self->timed);
     if (problem_follows_state(problem) || problem_has_deep_layer(problem))
         self->history[HISTORY_START] = cells;
-    if (problem_follows_state(problem) && setup->predicts)
+    if (problem_follows_state(problem) && setup->linearises)
         self->history[HISTORY_TREND] = cells;
     if (problem_has_deep_layer(problem))
         self->history[HISTORY_DEEP] = cells;

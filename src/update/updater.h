@@ -18,9 +18,9 @@ struct updater_setup {
     double dt, tolerance;
     double steps_in_span; /* at least 1; a span ends at the first step that reaches a multiple */
     bool on_bands;
-    bool linearises, predicts; /* what follows the state */
-    bool has_limit;            /* the scheme needs the explicit stability limit */
-    bool has_stages;           /* the scheme takes walls at several times in a step, if it can */
+    bool linearises; /* what follows the state, about its prediction */
+    bool has_limit;  /* the scheme needs the explicit stability limit */
+    bool has_stages; /* the scheme takes walls at several times in a step, if it can */
     bool gives_fluxes;
 };
 
@@ -92,6 +92,13 @@ bool updater_start_deep_layer(struct updater *self, const struct array *state, s
 
 /* Not collective. */
 struct steps updater_span_of(const struct updater *self, int64_t step);
+
+/* After that share of it. */
+static inline double updater_seconds_in(const struct updater *self, struct steps span, double share)
+{
+    return ((double)span.first + share * (double)(span.end - span.first)) * self->setup.dt;
+}
+
 /* A call with the equation filled in, for the tile's own cells. */
 struct field_call updater_call(const struct updater *self, enum field_job job);
 void updater_launch(struct updater *self, const struct field_call *call);
