@@ -228,6 +228,7 @@ EXTRA_DIST = \
 	tests/runs/file_system_shim.c \
 	tests/runs/harness.py \
 	tests/runs/lines.py \
+	tests/runs/model_grids.py \
 	tests/runs/node_network.py \
 	tests/runs/order_shim.c \
 	tests/runs/rough.py \
