@@ -23,7 +23,8 @@ module halocline
         integer(c_int64_t) :: cells(2) = 0, pitch = 0, level_stride = 0
         integer(c_int) :: place(2) = 0, layout(2) = 0, periodic(2) = 0, width(2) = 0
         integer(c_int) :: corners = 0, levels = 0, levels_innermost = 0, fields = 0
-        integer(c_int) :: element_bytes = 0, trust_cuda_aware = 0, reserved(9) = 0
+        integer(c_int) :: element_bytes = 0, trust_cuda_aware = 0
+        integer(c_int) :: fold = 0, fold_mirror = 0, reserved(7) = 0
     end type
 
     ! Each is written out, since gfortran loses `value` in a procedure with an abstract interface.

@@ -132,12 +132,23 @@ typedef struct halocline_run_options {
 /* Does what `halocline run` does. `options` may be NULL. */
 HALOCLINE_API int halocline_run(const halocline_case *spec, const halocline_run_options *options);
 
-/* Does what `halocline smooth` does. `options` has the names and values of "variable", "scale" or
- * "sigma", and "halo" in turn, and then NULL. On every rank `values` gets all `count` of the
- * variable, in the file's order, unpacked, and NaN where missing. `progress` may be NULL. */
+/* Does what `halocline smooth` does. `options` has the names and values of "variable", "vector",
+ * "scale" or "sigma", "shape" and "halo" in turn, and then NULL. A map of scales may be in `file`
+ * itself, by its name. On every rank `values` gets all `count` of the vectors' parts and then of
+ * the variables, each in the file's order, unpacked, and NaN where missing. `progress` may be NULL.
+ */
 HALOCLINE_API int halocline_smooth(halocline_context *context, const halocline_image *file,
                                    const char *const *options, double *values, size_t count,
                                    halocline_progress *progress, void *user);
+/* The same for `halocline fill`, with the options "variable", "mask" and "halo". */
+HALOCLINE_API int halocline_fill(halocline_context *context, const halocline_image *file,
+                                 const char *const *options, double *values, size_t count,
+                                 halocline_progress *progress, void *user);
+
+/* Which two of a variable's axes, counted from 0, are those of its maps. Both are -1 unless those
+ * commands would take it when no variable is named. It goes by coordinates, and reads no values. */
+HALOCLINE_API int halocline_map_axes(halocline_context *context, const halocline_image *file,
+                                     const char *variable, int axes[2]);
 
 #ifdef __cplusplus
 }

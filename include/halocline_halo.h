@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/* Where a fold runs: along the last row's northern edges, or through its centres. */
+enum halocline_fold { HALOCLINE_FOLD_NONE, HALOCLINE_FOLD_EDGES, HALOCLINE_FOLD_CENTRES };
+
 /* One rank's tile, and how its arrays lie in memory. Start from {0}. In each pair the first is for
  * x, the axis along a row: the last index in C, and the first in Fortran.
  *
@@ -34,7 +37,11 @@ typedef struct halocline_halo_shape {
     int fields;           /* arrays that travel in one message; 0 means 1 */
     int element_bytes;    /* 4 or 8 */
     int trust_cuda_aware; /* allows the mode cuda-aware without asking MPI */
-    int reserved[9];
+    /* The last row of a tripolar grid meets itself: column i of the whole grid, counted from 0,
+     * faces column fold_mirror - i, modulo the columns. It needs periodic x, and no periodic y. */
+    int fold; /* an enum halocline_fold */
+    int fold_mirror;
+    int reserved[7];
 } halocline_halo_shape;
 
 typedef struct halocline_halo halocline_halo;

@@ -47,6 +47,8 @@ struct stencil {
     double weight_centre, weight_x, weight_y, offset;
     bool square; /* and unforced, with weight_x equal to weight_y: see square_finish */
 
+    bool symmetric; /* STENCIL_CELLS, on a grid with a fold: see symmetric_finish */
+
     struct coefficient west, south; /* conductances of a cell's west and south faces */
     struct coefficient gain;        /* dt / (C area) */
     struct coefficient source;      /* dt Q / C */
@@ -132,6 +134,8 @@ struct pack {
     int element;                 /* bytes, 4 or 8 */
     int field_count, box_count;
     bool unpack;
+    /* Unpacks each box turned by half a turn, in cells of so many elements; 0 for as it is. */
+    int turned_cell;
     struct box boxes[PACK_MAX_BOXES];
     int64_t offsets[PACK_MAX_BOXES + 1]; /* cells of one layer before each box; then the total */
     void *fields[PACK_MAX_FIELDS];

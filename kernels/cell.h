@@ -63,8 +63,11 @@ KERNEL_INLINE double flux_cell(const struct stencil *s, bool forced, int64_t i, 
         north = face_at_wall(NORTH, s->wall[NORTH][i], u.centre);
 
     double base = forced ? u.centre + forcing_at(s, i, j, u.centre) : u.centre;
-    return flux_finish(flux_start(face_flux(west), face_flux(east), south), north,
-                       coefficient_at(s->gain, i, j), base);
+    const double gain = coefficient_at(s->gain, i, j);
+    if (s->symmetric)
+        return symmetric_finish(face_flux(east) - face_flux(west), face_flux(south),
+                                face_flux(north), gain, base);
+    return flux_finish(flux_start(face_flux(west), face_flux(east), south), north, gain, base);
 }
 
 KERNEL_INLINE double update_cell(const struct stencil *s, bool forced, int64_t i, int64_t j,

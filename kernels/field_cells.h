@@ -32,7 +32,7 @@ KERNEL_INLINE void find_rates(const struct field_call *c, bool in_use, int64_t i
     const struct equation *q = &c->equation;
     const struct face_pair faces[] = {face_towards(q, WEST, i, j), face_towards(q, EAST, i, j),
                                       face_towards(q, SOUTH, i, j), face_towards(q, NORTH, i, j)};
-    const double area = q->metric[j].area;
+    const double area = metric_at(q, i, j)->area;
     const double mass = coefficient_at(q->capacity, i, j) * area;
     const double damping = damping_for_stability(q, i, j);
     const double west = conductance_of(q, faces[WEST], in_use && faces[WEST].is_open);
@@ -78,7 +78,7 @@ KERNEL_INLINE void store_wall_rule(const struct field_call *c, int64_t i, int64_
 KERNEL_INLINE bool store_band_forcing(const struct field_call *c, bool in_use, int64_t i, int64_t j)
 {
     const struct equation *q = &c->equation;
-    const double area = q->metric[j].area;
+    const double area = metric_at(q, i, j)->area;
     const double before = c->target[0].origin ? *target_at(c->target[0], i, j) : 0.0;
     const double albedo = field_at(q->albedo, i, j), sun = field_at(q->sun, i, j);
     const struct inflow radiative = radiative_inflow(q, i, j);

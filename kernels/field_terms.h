@@ -11,6 +11,11 @@ KERNEL_INLINE double field_at(struct coefficient c, int64_t i, int64_t j)
     return c.origin ? coefficient_at(c, i, j) : 0.0;
 }
 
+KERNEL_INLINE const struct cell_metric *metric_at(const struct equation *q, int64_t i, int64_t j)
+{
+    return q->metric + (q->metric_pitch ? j * q->metric_pitch + i : j);
+}
+
 KERNEL_INLINE double *target_at(struct target t, int64_t i, int64_t j)
 {
     return t.origin + j * t.pitch + i * t.step;
@@ -64,14 +69,16 @@ KERNEL_INLINE struct face_pair face_towards(const struct equation *q, int side, 
     const int64_t upper_i = i + (side == EAST), upper_j = j + (side == NORTH);
     const struct face_pair face = {
         coefficient_at(k, upper_i - (side <= EAST), upper_j - (side > EAST)),
-        coefficient_at(k, upper_i, upper_j), q->metric[upper_j].ratio[side > EAST ? SOUTH : WEST],
+        coefficient_at(k, upper_i, upper_j),
+        metric_at(q, upper_i, upper_j)->ratio[side > EAST ? SOUTH : WEST],
         has_neighbour(q, side, i, j)};
     return face;
 }
 
 KERNEL_INLINE double conductance_of(const struct equation *q, struct face_pair face, bool is_open)
 {
-    const double a = face.lower, b = face.upper;
+    const bool swaps = q->symmetric && face.lower > face.upper;
+    const double a = swaps ? face.upper : face.lower, b = swaps ? face.lower : face.upper;
     if (!is_open)
         return 0.0;
     return (q->arithmetic_mean ? 0.5 * a + 0.5 * b
@@ -91,7 +98,8 @@ KERNEL_INLINE bool is_at_wall(const struct equation *q, int side, int64_t i, int
 /* From a cell's centre to its face. */
 KERNEL_INLINE double half_cell_conductance(const struct equation *q, int side, int64_t i, int64_t j)
 {
-    return 2.0 * coefficient_at(q->diffusivity[side > EAST], i, j) * q->metric[j].ratio[side];
+    return 2.0 * coefficient_at(q->diffusivity[side > EAST], i, j) *
+           metric_at(q, i, j)->ratio[side];
 }
 
 /* What enters a cell is `source` less `sink` times its state. */
@@ -102,8 +110,8 @@ struct inflow {
 KERNEL_INLINE struct inflow through_wall(const struct equation *q, int side, int64_t i, int64_t j)
 {
     const struct live_wall *wall = &q->wall[side];
-    const double weight =
-        wall->kind == WALL_FIXED ? half_cell_conductance(q, side, i, j) : q->metric[j].length[side];
+    const double weight = wall->kind == WALL_FIXED ? half_cell_conductance(q, side, i, j)
+                                                   : metric_at(q, i, j)->length[side];
     const struct inflow in = {weight * coefficient_at(wall->value, i, j),
                               wall->kind == WALL_FIXED ? weight
                                                        : weight * field_at(wall->loss, i, j)};
@@ -186,7 +194,7 @@ KERNEL_INLINE double flux_through(const struct equation *q, struct coefficient u
                                   int64_t i, int64_t j)
 {
     const double own = coefficient_at(u, i, j);
-    const double metres = q->metric[j].length[side] / q->length_unit;
+    const double metres = metric_at(q, i, j)->length[side] / q->length_unit;
     if (!(metres > 0.0))
         return 0.0;
     if (is_at_wall(q, side, i, j)) {

@@ -190,7 +190,7 @@ KERNEL_INLINE void evaluate_wall(const struct field_call *c, int64_t i, int64_t 
     if (!is_unmasked(q, i, j))
         return;
     const bool fixed = q->wall[e->side].kind == WALL_FIXED;
-    const double length = fixed ? 1.0 : q->metric[j].length[e->side];
+    const double length = fixed ? 1.0 : metric_at(q, i, j)->length[e->side];
     const double conductance = fixed ? 1.0 : half_cell_conductance(q, e->side, i, j);
     const struct lanes_at at = {i, j, i, 1};
     double u = 0.0;

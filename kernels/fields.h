@@ -12,7 +12,7 @@ struct target {
     int64_t pitch, step;
 };
 
-struct row_metric {
+struct cell_metric {
     double area;
     double ratio[SIDES], length[SIDES]; /* of the faces, in the problem's unit of length */
 };
@@ -35,10 +35,12 @@ struct live_term {
 struct equation {
     int64_t nx, ny, pitch; /* the pitch is that of `in_use`, `start`, `trend` and `deep` */
     struct box inside;
-    const uint8_t *in_use;           /* NULL if all are */
-    const struct row_metric *metric; /* by row */
+    const uint8_t *in_use;            /* NULL if all are */
+    const struct cell_metric *metric; /* by row; or if it has a pitch, by cell */
+    int64_t metric_pitch;
     double length_unit;
     bool arithmetic_mean, linearised;
+    bool symmetric; /* a face's mean must not depend on the order of its cells */
 
     struct coefficient diffusivity[2], capacity, albedo, sun, deep_capacity, exchange;
     struct live_term source, damping, emission;

@@ -28,6 +28,13 @@ KERNEL_INLINE int64_t packed_at(const struct pack *call, int box, int64_t layer)
     return layer * (call->offsets[box + 1] - call->offsets[box]);
 }
 
+/* Which element of a layer of a box goes to that place, if the box is turned. */
+KERNEL_INLINE int64_t turned_place(const struct pack *call, int box, int64_t place)
+{
+    const int64_t within = place % call->turned_cell;
+    return packed_at(call, box, 1) - call->turned_cell - (place - within) + within;
+}
+
 KERNEL_INLINE double wall_value(struct wall_rule rule, double u)
 {
     return fma(rule.slope, u, rule.offset);
@@ -108,6 +115,14 @@ KERNEL_INLINE double flux_start(double west_flux, double east_flux, struct face 
 KERNEL_INLINE double flux_finish(double start, struct face north, double gain, double base)
 {
     return fma(gain, fma(north.conductance, north.rise, start), base);
+}
+
+/* Beyond a fold, ghost cells are stepped half a turn round. This rounds alike both ways round, so
+ * they keep the bits of the cells that they stand for. `across` is the east flux less the west. */
+KERNEL_INLINE double symmetric_finish(double across, double south_flux, double north_flux,
+                                      double gain, double base)
+{
+    return fma(gain, across + (north_flux - south_flux), base);
 }
 
 #endif

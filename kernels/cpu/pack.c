@@ -21,6 +21,16 @@ static void pack_box(const struct pack *call, struct box box, char *level, char 
         memmove(to + j * to_step, from + j * from_step, (size_t)bytes);
 }
 
+static void unpack_turned(const struct pack *call, int b, char *level, const char *packed)
+{
+    const struct box box = call->boxes[b];
+    const int64_t size = call->element;
+    for (int64_t j = box.y0; j < box.y1; j++)
+        for (int64_t i = box.x0; i < box.x1; i++)
+            memcpy(level + (j * call->pitch + i) * size,
+                   packed + turned_place(call, b, box_index(box, i, j)) * size, (size_t)size);
+}
+
 void cpu_pack(const struct pack *call)
 {
     int64_t layer = call->first_layer;
@@ -29,8 +39,11 @@ void cpu_pack(const struct pack *call)
             char *level = (char *)call->fields[field] + k * call->level_stride * call->element;
             for (int b = 0; b < call->box_count; b++) {
                 char *buffer = call->buffers[b];
-                pack_box(call, call->boxes[b], level,
-                         buffer ? buffer + packed_at(call, b, layer) * call->element : NULL);
+                char *packed = buffer ? buffer + packed_at(call, b, layer) * call->element : NULL;
+                if (packed && call->turned_cell)
+                    unpack_turned(call, b, level, packed);
+                else
+                    pack_box(call, call->boxes[b], level, packed);
             }
         }
 }

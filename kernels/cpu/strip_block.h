@@ -157,7 +157,7 @@ LANES_INLINE void step_uniform(const struct stencil *s, const struct block *bloc
 }
 
 LANES_INLINE void step_fluxes(const struct stencil *s, const struct block *block, bool forced,
-                              bool recurs)
+                              bool recurs, bool symmetric)
 {
     struct cursor c;
     start_cursor(&c, s, block, recurs);
@@ -174,15 +174,17 @@ LANES_INLINE void step_fluxes(const struct stencil *s, const struct block *block
         for (int r = 1; r <= BLOCK_ROWS; r++) {
             const lanes u = c.centre[r], east = c.u[r][k + 1];
             const lanes east_flux = plane_at(&c, PLANE_WEST, r, k + 1) * (east - u);
-            const lanes start = fused(-conductance, rise, east_flux - west_flux[r]);
+            const lanes across = east_flux - west_flux[r];
+            const lanes south_flux = conductance * rise, start = fused(-conductance, rise, across);
             conductance = plane_at(&c, PLANE_SOUTH, r + 1, k);
             rise = north_of(&c, r, k) - u;
+            lanes inflow = fused(conductance, rise, start);
+            if (symmetric)
+                inflow = across + (conductance * rise - south_flux);
             lanes base = u;
             if (forced && !recurs)
                 base += forcing_of(&c, r, k, u);
-            put(&c, r, k,
-                fused(plane_at(&c, PLANE_GAIN, r, k), fused(conductance, rise, start), base),
-                forced);
+            put(&c, r, k, fused(plane_at(&c, PLANE_GAIN, r, k), inflow, base), forced);
             west_flux[r] = east_flux;
             c.centre[r] = east;
         }
@@ -192,10 +194,14 @@ LANES_INLINE void step_fluxes(const struct stencil *s, const struct block *block
 /* The flags are constants at each call, so each loop is compiled for each of their values. */
 LANES_INLINE void step_any(const struct stencil *s, const struct block *block, bool recurs)
 {
-    if (s->form != STENCIL_UNIFORM && s->forced)
-        step_fluxes(s, block, true, recurs);
+    if (s->symmetric && s->forced)
+        step_fluxes(s, block, true, recurs, true);
+    else if (s->symmetric)
+        step_fluxes(s, block, false, recurs, true);
+    else if (s->form != STENCIL_UNIFORM && s->forced)
+        step_fluxes(s, block, true, recurs, false);
     else if (s->form != STENCIL_UNIFORM)
-        step_fluxes(s, block, false, recurs);
+        step_fluxes(s, block, false, recurs, false);
     else if (s->forced)
         step_uniform(s, block, true, recurs);
     else

@@ -34,12 +34,13 @@ __global__ void pack_kernel(const __grid_constant__ pack call)
         const box &area = call.boxes[b];
         const int64_t place = k - call.offsets[b], width = area.x1 - area.x0;
         const int64_t i = area.x0 + place % width, j = area.y0 + place / width;
+        const int64_t packed = call.turned_cell ? turned_place(&call, b, place) : place;
         if (!LAYERED)
-            move(call, field, i, j, b, place);
+            move(call, field, i, j, b, packed);
         for (int64_t level = blockIdx.z; LAYERED && level < call.levels; level += gridDim.z) {
             const int64_t layer = call.first_layer + blockIdx.y * call.levels + level;
             move(call, field + level * call.level_stride, i, j, b,
-                 packed_at(&call, b, layer) + place);
+                 packed_at(&call, b, layer) + packed);
         }
     }
 }

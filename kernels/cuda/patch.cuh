@@ -14,7 +14,7 @@
 template <stencil_form FORM, bool FORCED, bool SQUARE, bool RECURS, int CELLS, int ROWS, int WARPS>
 struct patch_design {
     static constexpr stencil_form form = FORM;
-    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
+    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS, symmetric = false;
     static constexpr int cells = CELLS, rows = ROWS, warps = WARPS;
 };
 

@@ -9,27 +9,40 @@ namespace
 struct candidate {
     cudaError_t (*launch)(launch_shape, cudaStream_t, bool, const sweep &, const strip_plan &);
     stencil_form form;
-    bool forced, square, recurs;
+    bool forced, square, recurs, symmetric;
     int cells, rows, most_warps;
     size_t bytes_per_warp; /* of shared memory */
 };
+
+template <class DESIGN>
+constexpr candidate candidate_of()
+{
+    constexpr size_t bytes = sizeof(patch_edges<DESIGN::cells>);
+    static_assert(DESIGN::warps * bytes <= 48 << 10, "any card must have room");
+    return {launch_kernel<patch_kernel<DESIGN>, sweep, strip_plan>,
+            DESIGN::form,
+            DESIGN::forced,
+            DESIGN::square,
+            DESIGN::recurs,
+            DESIGN::symmetric,
+            DESIGN::cells,
+            DESIGN::rows,
+            DESIGN::warps,
+            bytes};
+}
 
 template <stencil_form FORM, bool FORCED, int CELLS, int ROWS, int WARPS, bool SQUARE = false,
           bool RECURS = false>
 constexpr candidate design()
 {
-    static_assert(WARPS * sizeof(patch_edges<CELLS>) <= 48 << 10, "any card must have room");
-    return {
-        launch_kernel<patch_kernel<patch_design<FORM, FORCED, SQUARE, RECURS, CELLS, ROWS, WARPS>>,
-                      sweep, strip_plan>,
-        FORM,
-        FORCED,
-        SQUARE,
-        RECURS,
-        CELLS,
-        ROWS,
-        WARPS,
-        sizeof(patch_edges<CELLS>)};
+    return candidate_of<patch_design<FORM, FORCED, SQUARE, RECURS, CELLS, ROWS, WARPS>>();
+}
+
+template <bool FORCED, int ROWS, bool RECURS>
+constexpr candidate folded_design()
+{
+    return candidate_of<
+        symmetric_design<patch_design<STENCIL_CELLS, FORCED, false, RECURS, 2, ROWS, 8>>>();
 }
 
 const candidate CANDIDATES[] = {
@@ -58,6 +71,10 @@ const candidate CANDIDATES[] = {
     design<STENCIL_ROWS, true, 2, 5, 8, false, true>(),
     design<STENCIL_CELLS, false, 2, 6, 8, false, true>(),
     design<STENCIL_CELLS, true, 2, 5, 8, false, true>(),
+    folded_design<false, 10, false>(),
+    folded_design<true, 7, false>(),
+    folded_design<false, 6, true>(),
+    folded_design<true, 5, true>(),
 };
 
 strip_plan plan_patches(const sweep &call, const candidate &design, int warps)
@@ -96,7 +113,7 @@ cudaError_t patches_sweep(const sweep *call, int multiprocessors, cudaStream_t s
     double least = INFINITY;
     for (const candidate &design : CANDIDATES) {
         if (design.form != s.form || design.forced != s.forced || design.square != s.square ||
-            design.recurs != kind_of(*call).recurs)
+            design.recurs != kind_of(*call).recurs || design.symmetric != s.symmetric)
             continue;
         for (int warps = call->steps <= SHORT_PASS ? WARPS_AT_ONCE : design.most_warps;
              warps * design.rows > 2 * call->steps; warps -= WARPS_AT_ONCE) {

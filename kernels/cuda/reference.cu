@@ -14,7 +14,7 @@ __global__ void reference_kernel(const __grid_constant__ sweep call, const box a
     stencil s = call.stencil;
     s.form = FORM;
     if (PLAIN) {
-        s.forced = false;
+        s.forced = s.symmetric = false;
         s.wall[WEST] = s.wall[EAST] = s.wall[SOUTH] = s.wall[NORTH] = nullptr;
     }
     const int64_t i = area.x0 + int64_t{blockIdx.x} * BLOCK_COLUMNS + threadIdx.x;
@@ -37,8 +37,8 @@ auto kernel_for(stencil_form form)
 cudaError_t cuda_sweep_reference(const sweep *call, cudaStream_t stream)
 {
     const stencil &s = call->stencil;
-    const bool plain = !(s.forced || call->recurrence.base || s.wall[WEST] || s.wall[EAST] ||
-                         s.wall[SOUTH] || s.wall[NORTH]);
+    const bool plain = !(s.forced || s.symmetric || call->recurrence.base || s.wall[WEST] ||
+                         s.wall[EAST] || s.wall[SOUTH] || s.wall[NORTH]);
     const auto kernel = plain ? kernel_for<true>(s.form) : kernel_for<false>(s.form);
     for (int b = 0; b < call->box_count; b++)
         for (box band = call->boxes[b]; !box_is_empty(band);

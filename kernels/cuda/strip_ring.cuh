@@ -19,7 +19,7 @@ struct strip_design {
     static constexpr variation source = SOURCE, damping = DAMPING;
     static constexpr variation faces = FACES, gain = GAIN; /* of STENCIL_CELLS */
     static constexpr stencil_form form = FORM;
-    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS;
+    static constexpr bool forced = FORCED, square = SQUARE, recurs = RECURS, symmetric = false;
     static constexpr int cells = CELLS, steps = STEPS, ahead = AHEAD, warps_per_sm = WARPS_PER_SM;
     static constexpr int columns = WARP * CELLS;
     /* Columns on each side that go stale during a pass, in whole lanes. */

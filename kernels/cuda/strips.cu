@@ -22,6 +22,18 @@ auto with_recurring_design(sweep_kind kind, bool square, USE use)
                        : use(strip_design<STENCIL_CELLS, false, 2, 8, 2, 8, false, true>{});
 }
 
+template <bool FORCED, bool RECURS>
+using folded_design = symmetric_design<
+    strip_design<STENCIL_CELLS, FORCED, 2, 8, 2, FORCED && RECURS ? 6 : 8, false, RECURS>>;
+
+template <class USE>
+auto with_folded_design(sweep_kind kind, USE use)
+{
+    if (kind.recurs)
+        return kind.forced ? use(folded_design<true, true>{}) : use(folded_design<false, true>{});
+    return kind.forced ? use(folded_design<true, false>{}) : use(folded_design<false, false>{});
+}
+
 template <variation FACES, variation GAIN>
 using cells_design = strip_design<STENCIL_CELLS, false, 4, 8, 2, 4, false, false, FACES, GAIN>;
 
@@ -59,6 +71,8 @@ template <class USE>
 auto with_design(sweep_kind kind, const stencil &s, USE use)
 {
     const auto [form, forced, recurs] = kind;
+    if (s.symmetric)
+        return with_folded_design(kind, use);
     if (recurs)
         return with_recurring_design(kind, s.square, use);
     if (s.square)

@@ -19,13 +19,20 @@ static __device__ __forceinline__ double zero_if_shut(uint32_t faces, int v, dou
     return __hiloint2double(__double2hiint(value) & mask, __double2loint(value) & mask);
 }
 
+/* The same design, with the arithmetic of a grid that has a fold. */
+template <class DESIGN>
+struct symmetric_design : DESIGN {
+    static constexpr bool symmetric = true;
+};
+
 template <class DESIGN, bool WALLS>
 struct time_level {
     static constexpr int V = DESIGN::cells;
     using walls_type = lane_walls<V>;
 
-    double last[V] = {};  /* the row that arrived before this one */
-    double start[V] = {}; /* its update, but for the row to its north */
+    double last[V] = {};       /* the row that arrived before this one */
+    double start[V] = {};      /* its update, but for the row to its north */
+    double south_flux[V] = {}; /* which a symmetric design keeps apart from that */
 
     template <class FORCING>
     __device__ __forceinline__ static void add_forcing(const stencil &s, FORCING &slot,
@@ -135,10 +142,16 @@ struct time_level {
         if constexpr (!DESIGN::recurs)
             add_forcing(s, forcing, last, out);
 #pragma unroll
-        for (int v = 0; v < V; v++) {
-            out[v] = flux_finish(start[v], below[v], gain[v], out[v]);
-            start[v] = flux_start(flux[v], flux[v + 1], below[v]);
-        }
+        for (int v = 0; v < V; v++)
+            if constexpr (DESIGN::symmetric) {
+                const double between = face_flux(below[v]);
+                out[v] = symmetric_finish(start[v], south_flux[v], between, gain[v], out[v]);
+                start[v] = flux[v + 1] - flux[v];
+                south_flux[v] = between;
+            } else {
+                out[v] = flux_finish(start[v], below[v], gain[v], out[v]);
+                start[v] = flux_start(flux[v], flux[v + 1], below[v]);
+            }
         pass_on(u, out);
     }
 

@@ -1,5 +1,7 @@
 #include "api/halo_shape.h"
 
+#include "halo/fold.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -38,6 +40,24 @@ static bool check_axis(const halocline_halo_shape *s, int axis, struct error *er
     return true;
 }
 
+static struct fold fold_of(const halocline_halo_shape *s)
+{
+    return (struct fold){(enum fold_kind)s->fold, s->fold_mirror};
+}
+
+static bool check_fold(const halocline_halo_shape *s, struct error *error)
+{
+    if (s->fold < HALOCLINE_FOLD_NONE || s->fold > HALOCLINE_FOLD_CENTRES)
+        return error_set(error, "fold must be 0, 1 or 2, not %d", s->fold);
+    if (s->fold && (!s->periodic[AXIS_X] || s->periodic[AXIS_Y]))
+        return error_set(error, "a fold needs a grid that is periodic along x, and not along y");
+    const int64_t rows = s->width[AXIS_Y] + fold_rows(fold_of(s));
+    return !s->fold || s->place[AXIS_Y] < s->layout[AXIS_Y] - 1 || rows <= s->cells[AXIS_Y] ||
+           error_set(error,
+                     "a tile at the fold needs %" PRId64 " rows for the width %d, but has %" PRId64,
+                     rows, s->width[AXIS_Y], s->cells[AXIS_Y]);
+}
+
 static bool check_counts(const halocline_halo_shape *s, int ranks, struct error *error)
 {
     if (s->element_bytes != 4 && s->element_bytes != 8)
@@ -49,7 +69,7 @@ static bool check_counts(const halocline_halo_shape *s, int ranks, struct error 
     if (s->layout[AXIS_X] < 0 || (int64_t)s->layout[AXIS_X] * s->layout[AXIS_Y] != ranks)
         return error_set(error, "a layout of %d x %d tiles does not suit %d rank%s",
                          s->layout[AXIS_X], s->layout[AXIS_Y], ranks, ranks == 1 ? "" : "s");
-    return check_axis(s, AXIS_X, error) && check_axis(s, AXIS_Y, error);
+    return check_axis(s, AXIS_X, error) && check_axis(s, AXIS_Y, error) && check_fold(s, error);
 }
 
 static bool check_size(const halocline_halo_shape *s, struct error *error)
@@ -104,10 +124,13 @@ static bool agrees(const halocline_halo_shape *own, const halocline_halo_shape *
     const struct {
         const char *name;
         int own, first;
-    } members[] = {MEMBER(layout[0]),        MEMBER(layout[1]),     MEMBER(periodic[0]),
-                   MEMBER(periodic[1]),      MEMBER(width[0]),      MEMBER(width[1]),
-                   MEMBER(corners),          MEMBER(levels),        MEMBER(fields),
-                   MEMBER(levels_innermost), MEMBER(element_bytes), MEMBER(trust_cuda_aware)};
+    } members[] = {MEMBER(layout[0]),     MEMBER(layout[1]),
+                   MEMBER(periodic[0]),   MEMBER(periodic[1]),
+                   MEMBER(width[0]),      MEMBER(width[1]),
+                   MEMBER(corners),       MEMBER(levels),
+                   MEMBER(fields),        MEMBER(levels_innermost),
+                   MEMBER(element_bytes), MEMBER(trust_cuda_aware),
+                   MEMBER(fold),          MEMBER(fold_mirror)};
     for (int k = 0; k < COUNT_OF(members); k++)
         if (members[k].own != members[k].first)
             return error_set(error, "the ranks disagree: %s is %d here, but %d on rank 0",
@@ -144,6 +167,31 @@ static struct halo_shape connect(const halocline_halo_shape *s, const int *ranks
     shape.fields = s->fields;
     shape.element = s->element_bytes;
     return shape;
+}
+
+static bool connect_fold(const halocline_halo_shape *s, const halocline_halo_shape *all,
+                         const int *ranks, struct halo_shape *shape, struct error *error)
+{
+    const int across = s->layout[AXIS_X];
+    const int *last_row = ranks + (ptrdiff_t)(s->layout[AXIS_Y] - 1) * across;
+    int64_t *edges = allocate((size_t)across + 1, sizeof *edges);
+    for (int k = 0; k < across; k++)
+        edges[k + 1] = edges[k] + all[last_row[k]].cells[AXIS_X];
+    const struct fold_row row = {
+        fold_of(s),
+        across,
+        edges,
+        last_row,
+        .place = s->place[AXIS_Y] == s->layout[AXIS_Y] - 1 ? s->place[AXIS_X] : -1,
+        .cell = (int)elements_per_cell(s),
+        .corners = s->corners};
+    const bool ok = fold_plan(shape, &row);
+    free(edges);
+    return ok ||
+           error_set(
+               error,
+               "its tile faces more than %d across the fold; make the tiles more alike in width",
+               DIRECTIONS);
 }
 
 static bool faces_match(const halocline_halo_shape *own, const halocline_halo_shape *all,
@@ -184,7 +232,8 @@ bool halo_shape_read(const struct context *context, const halocline_halo_shape *
               all_pass(context, find_places(context, all, ranks, error), error);
     if (ok) {
         *shape = connect(&own, ranks);
-        ok = all_pass(context, faces_match(&own, all, shape, error), error);
+        ok = all_pass(context, faces_match(&own, all, shape, error), error) &&
+             all_pass(context, !own.fold || connect_fold(&own, all, ranks, shape, error), error);
     }
     free(ranks);
     free(all);

@@ -49,7 +49,8 @@ void advice_of_faster_scheme(const struct plan *plan)
     const double stops =
         fmax(1.0, (double)schedule_snapshots(settings->output_every, plan->dt, plan->steps) - 1.0);
     const double exponential = cost_of_exponential(plan, stops);
-    const double implicit = settings->scheme->solves
+    const double implicit = plan->model.grid->fold.kind ? INFINITY
+                            : settings->scheme->solves
                                 ? cost
                                 : cost_of_solves(plan, 2) * fmax(IMPLICIT_STEPS_IN_A_RUN, stops);
     if (cost > FAR_FASTER * fmin(exponential, implicit))

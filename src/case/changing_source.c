@@ -1,5 +1,6 @@
 #include "case/changing_source.h"
 
+#include "case/cell_places.h"
 #include "formula/split.h"
 
 #include <stdlib.h>
@@ -112,13 +113,17 @@ void changing_source_probe(const struct source *source, double seconds, struct p
     const double **data = allocate((size_t)count, sizeof *data);
     for (int d = 0; d < count; d++)
         data[d] = values + d % COUNT_OF(made_up);
-    const struct formula_window window = {
-        PROBE_SIDE, PROBE_SIDE, index[AXIS_X], index[AXIS_Y], centre[AXIS_X], centre[AXIS_Y], data};
+    struct formula_window window = {PROBE_SIDE,     PROBE_SIDE,     index[AXIS_X], index[AXIS_Y],
+                                    centre[AXIS_X], centre[AXIS_Y], .data = data};
+    struct cell_places places = {0};
+    if (grid->metric)
+        cell_places_spread(&places, grid, &window);
     struct error error;
     names_set_time(self->names, self->formula, seconds);
     if (!formula_evaluate(self->formula, &window, probe->cells, NULL, &error))
         fail("internal error: %s", error.message); /* the validation has found every point() */
     free((void *)data);
+    cell_places_free(&places);
     probe->number_count = self->split.number_count;
     numbers_at(&self->changing, seconds, probe->numbers);
 }

@@ -1,5 +1,7 @@
 #include "case/data_source.h"
 
+#include "case/cell_places.h"
+
 #include <stdlib.h>
 
 struct remapped {
@@ -163,15 +165,20 @@ static bool fill_evaluated(struct source *source, const struct window *w, double
             return false;
         self->values[d] = self->names->each[d].values;
     }
-    const struct formula_window window = {.width = box_width(w->box),
-                                          .height = box_height(w->box),
-                                          .column = w->column,
-                                          .row = w->row,
-                                          .x = w->x,
-                                          .y = w->y,
-                                          .data = self->values};
-    return formula_evaluate(self->formula, &window, values, points, error) ||
-           source_blame(source, error);
+    struct formula_window window = {.width = box_width(w->box),
+                                    .height = box_height(w->box),
+                                    .column = w->column,
+                                    .row = w->row,
+                                    .x = w->x,
+                                    .y = w->y,
+                                    .data = self->values};
+    const struct grid *grid = self->names->grid;
+    struct cell_places places = {0};
+    const bool ok = (!grid->metric || !formula_may_vary(self->formula, AXIS_X) ||
+                     cell_places_find(&places, grid, w, &window, error)) &&
+                    formula_evaluate(self->formula, &window, values, points, error);
+    cell_places_free(&places);
+    return ok || source_blame(source, error);
 }
 
 static bool prepare_evaluated(struct source *source, struct box box, struct error *error)

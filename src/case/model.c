@@ -2,6 +2,7 @@
 
 #include "case/model_fields.h"
 #include "core/collectives.h"
+#include "mesh/curvilinear.h"
 #include "mesh/tile.h"
 #include "system/files.h"
 
@@ -135,6 +136,17 @@ static bool settle_grid(struct model *model, struct settings *settings, struct e
         return settings_blame(settings, "grid.like", error);
     if (!settings_complete_grid(settings, settings->like >= 0 ? &like : NULL, model->layout, error))
         return false;
+    struct curvilinear *curvilinear = curvilinear_of(&settings->grid);
+    if (curvilinear && settings->grid.geometry == GEOMETRY_SPHERE)
+        curvilinear->radius = settings->grid.radius;
+    if (curvilinear && model->names.count > settings->data_count &&
+        !storage_is_plain(&curvilinear->storage)) {
+        error_write(error,
+                    "its file repeats or reverses cells, so a bare array has no clear place on it; "
+                    "give '%s' with its coordinates",
+                    model->names.each[settings->data_count].name);
+        return settings_blame(settings, "grid.like", error);
+    }
     if (!exact)
         notice(
             model->context,
@@ -162,7 +174,7 @@ static bool settle_layout(struct model *model, int64_t ranks, struct error *erro
         wanted[AXIS_X] || settings->tile[AXIS_X]
             ? model->layout[AXIS_X] <= cells[AXIS_X] && model->layout[AXIS_Y] <= cells[AXIS_Y]
             : layout_choose(cells, ranks, model->layout);
-    if (fits)
+    if (fits && layout_deepest_halo(&settings->grid, model->layout) > 0)
         return true;
     error_write(error,
                 "a grid of %" PRId64 " x %" PRId64 " cells cannot give each of %" PRId64

@@ -166,6 +166,7 @@ bool plan_make(struct plan *plan, int64_t ranks, struct error *error)
     plan->date_is_open = plan->date_is_open && model_follows_date(&plan->model);
     if (!validate(plan, error))
         return false;
+    (void)problem_warn_of_skew(&plan->model.problem, &plan->validation);
     if (plan->validation.sampled)
         notice(context,
                "this grid is too large to walk here: its fields and step come from a sample");

@@ -2,6 +2,7 @@
 
 #include "climate/climate.h"
 #include "core/context.h"
+#include "mesh/curvilinear.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,6 +30,10 @@ static void add_plan(struct text *lines, const struct plan *plan)
              grid->cells[AXIS_Y], grid->geometry == GEOMETRY_SPHERE ? "sphere" : "plane");
     if (plan->validation.kind.masked && !plan->validation.sampled)
         text_add(lines, ", %" PRId64 " in use", plan->validation.cells_in_use);
+    const struct curvilinear *curvilinear = curvilinear_of(grid);
+    if (curvilinear)
+        text_add(lines, "; curvilinear%s%s", storage_seam_text(&curvilinear->storage).chars,
+                 storage_fold_text(&curvilinear->storage).chars);
     if (plan->settings.scheme->is_steady)
         text_add(lines, "\ntime     the steady state\n");
     else

@@ -2,6 +2,7 @@
 
 #include "core/collectives.h"
 #include "device/placement.h"
+#include "mesh/curvilinear.h"
 
 /* NULL if it is not available on all ranks. */
 static struct device *find_device(struct plan *plan, enum device_kind wanted, struct error *why)
@@ -117,6 +118,11 @@ bool resources_check_memory(struct plan *plan, struct error *error)
                            plan->request.inputs.array_count;
     plan->memory = integrator_memory(&setup, plan->device_kind, output.sums);
     plan->memory.host_bytes += (double)box_cells(plan->tile.cells) * sizeof(double) * host_tiles;
+    const struct curvilinear *curvilinear = curvilinear_of(plan->model.grid);
+    if (curvilinear)
+        plan->memory.host_bytes +=
+            curvilinear_bytes(curvilinear, box_grow(plan->tile.cells, plan->deepest)) +
+            (double)box_cells(plan->tile.cells) * sizeof(double);
     plan->memory.unshared = plan->elsewhere;
     if (!plan->device || memory_check(plan->device, plan->memory, error))
         return true;

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&command_run,    &command_check,  &command_compare,
-                                                 &command_smooth, &command_verify, &command_info,
-                                                 &command_bench};
+static const struct command *const commands[] = {&command_run,    &command_check, &command_compare,
+                                                 &command_smooth, &command_fill,  &command_verify,
+                                                 &command_info,   &command_bench};
 
 static void print_help(void)
 {

@@ -9,9 +9,13 @@
 static const struct {
     const char *name, *argument, *key, *help;
 } table[OPTIONS] = {
-    {"--variable", "NAME", NULL, "the variable of IN to smooth"},
-    {"--scale", "LENGTH", NULL, "the filter scale, as in gcm-filters, such as 500km"},
+    {"--variable", "A,B", NULL, "the variables of IN; may be repeated; by default all maps"},
+    {"--vector", "U,V", NULL, "the eastward and northward parts of a vector; may be repeated"},
+    {"--scale", "LENGTH", NULL, "the filter scale, as in gcm-filters: 500km, or FILE:VARIABLE"},
     {"--sigma", "LENGTH", NULL, "or the Gaussian's standard deviation: scale / sqrt(12)"},
+    {"--shape", "SHAPE", NULL, "gaussian, or the sharper taper; gaussian"},
+    {"--mask", "FILE:VARIABLE", NULL,
+     "cells where it is below 0.5 stay as they are, and pass nothing"},
     {"--set", "SECTION.KEY=VALUE", NULL, "override a key of the case; may be repeated"},
     {"--out", "DIR", "output.directory", "the folder for results"},
     {"--device", "DEVICE", "parallel.device", "auto, cpu, cuda or emulated"},
@@ -91,6 +95,7 @@ static bool take_option(struct options *options, const struct command *command, 
                              table[option].argument);
     }
     options->value[option] = value;
+    options->given[options->given_count++] = (struct given_option){option, value};
 
     char **end = options->overrides;
     while (*end)
@@ -105,7 +110,8 @@ static bool take_option(struct options *options, const struct command *command, 
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
                    struct error *error)
 {
-    *options = (struct options){.overrides = allocate((size_t)argc + 1, sizeof(char *))};
+    *options = (struct options){.overrides = allocate((size_t)argc + 1, sizeof(char *)),
+                                .given = allocate((size_t)argc, sizeof(struct given_option))};
     for (int at = 0; at < argc;) {
         if (argv[at][0] == '-' && argv[at][1]) {
             if (!take_option(options, command, argv, &at, error))
@@ -133,6 +139,7 @@ void options_free(struct options *options)
     for (char **override = options->overrides; *override; override++)
         free(*override);
     free(options->overrides);
+    free(options->given);
 }
 
 bool options_count(const struct options *options, enum option option, int64_t *count,

@@ -8,8 +8,11 @@
 
 enum option {
     OPTION_VARIABLE,
+    OPTION_VECTOR,
     OPTION_SCALE,
     OPTION_SIGMA,
+    OPTION_SHAPE,
+    OPTION_MASK,
     OPTION_SET,
     OPTION_OUT,
     OPTION_DEVICE,
@@ -45,7 +48,7 @@ enum option {
 #define CASE_OPTIONS                                                                               \
     (ACCEPTS(OPTION_SET) | ACCEPTS(OPTION_OUT) | ACCEPTS(OPTION_DEVICE) | ACCEPTS(OPTION_HALO))
 
-/* Points into argv, but owns `overrides`. */
+/* Points into argv, but owns its two lists. */
 struct options {
     struct context *context; /* this and the next are set by whoever performs the command */
     double launched;         /* on clock_seconds */
@@ -53,6 +56,11 @@ struct options {
     const char *in_path, *out_path;
     const char *value[OPTIONS]; /* the last that was given, "" for a flag; else NULL */
     char **overrides;           /* --set and its short forms, in order; NULL-terminated */
+    int given_count;
+    struct given_option {
+        enum option option;
+        const char *value;
+    } * given; /* all, in order */
 };
 
 struct command {
@@ -71,7 +79,7 @@ static inline enum exit_code refused_unless(bool ok)
 }
 
 extern const struct command command_run, command_check, command_compare, command_smooth,
-    command_verify, command_info, command_bench;
+    command_fill, command_verify, command_info, command_bench;
 
 /* argv holds what follows the command's name. Call options_free whether or not it succeeds. */
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,

@@ -40,6 +40,8 @@ static struct formula *formula_of(const struct grid *grid, struct formula_tree t
     for (int at = 0; at < tree.count; at++) {
         struct formula_node *node = &tree.nodes[at];
         formula->has_points |= node->op == OP_POINT;
+        if (node->op == OP_COORDINATE && grid->metric)
+            node->depends = ON_CELL;
         if (is_number(formula, at) ||
             (node->operand_count && node->op != OP_POINT && node->op != OP_DISTANCE))
             node->depends = ON_NOTHING;
@@ -193,17 +195,20 @@ static void evaluate_block(const struct formula *formula, struct formula_machine
     }
 }
 
-static bool mark_point(const struct grid *grid, double x, double y,
+static bool mark_point(const struct grid *grid, const double at[AXES],
                        const struct formula_window *window, uint8_t *points, struct error *error)
 {
-    const int64_t column = grid_locate(grid, AXIS_X, x), row = grid_locate(grid, AXIS_Y, y);
-    if (column < 0 || row < 0)
-        return error_set(
-            error, "point(%g, %g) lies outside the grid, which spans %g to %g and %g to %g", x, y,
-            grid->from[AXIS_X], grid->to[AXIS_X], grid->from[AXIS_Y], grid->to[AXIS_Y]);
+    int64_t cell = -1;
+    if (!grid_find(grid, at, &cell, error))
+        return false;
+    if (cell < 0)
+        return error_set(error, "point(%g, %g) lies outside the grid%s", at[AXIS_X], at[AXIS_Y],
+                         grid_span_text(grid).chars);
     for (int64_t j = 0; points && j < window->height; j++)
-        for (int64_t i = 0; window->row[j] == row && i < window->width; i++)
-            if (window->column[i] == column)
+        for (int64_t i = 0;
+             (window->cell || window->row[j] == cell / grid->cells[AXIS_X]) && i < window->width;
+             i++)
+            if (formula_cell(grid, window, i, j) == cell)
                 points[j * window->width + i] = 1;
     return true;
 }
@@ -213,9 +218,10 @@ bool formula_evaluate(struct formula *formula, const struct formula_window *wind
 {
     for (int k = 0; k < formula->program.lengths[ON_CELL]; k++) {
         const struct formula_instruction *step = &formula->program.lists[ON_CELL][k];
-        if (step->op == OP_POINT &&
-            !mark_point(formula->grid, step->operands[AXIS_X].number, step->operands[AXIS_Y].number,
-                        window, points, error))
+        if (step->op == OP_POINT && !mark_point(formula->grid,
+                                                (double[AXES]){step->operands[AXIS_X].number,
+                                                               step->operands[AXIS_Y].number},
+                                                window, points, error))
             return false;
     }
 

@@ -39,7 +39,18 @@ struct formula_window {
     const int64_t *column, *row; /* the global cell of each column and row, always in the grid */
     const double *x, *y;         /* and its coordinate: that of the centre, or of a face */
     const double *const *data;   /* an array for each name that is used; NaN where missing */
+    /* On a grid with a metric, x and y are arrays over the window, as are these: each place's cell
+     * as a global index, and its area. Else both are NULL. */
+    const int64_t *cell;
+    const double *area;
 };
+
+static inline int64_t formula_cell(const struct grid *grid, const struct formula_window *window,
+                                   int64_t i, int64_t j)
+{
+    return window->cell ? window->cell[j * window->width + i]
+                        : window->row[j] * grid->cells[AXIS_X] + window->column[i];
+}
 
 /* Sets each value to NaN where a data name in the formula is missing, to INFINITY where the result
  * is not finite for any other reason, and else to the result. A value depends only on its place,

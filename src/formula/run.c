@@ -31,6 +31,9 @@ static const double *lane_values(const struct formula_machine *machine,
         return window->data[operand->index] + machine->row * window->width + machine->block.x0;
     if (operand->source == OP_NUMBER)
         return &operand->number;
+    if (window->cell)
+        return (operand->index == AXIS_X ? window->x : window->y) + machine->row * window->width +
+               machine->block.x0;
     return operand->index == AXIS_X ? window->x + machine->block.x0 : window->y + machine->block.y0;
 }
 
@@ -44,9 +47,11 @@ const double *formula_row_values(const struct formula_machine *machine,
 static void measure_distances(const struct formula_machine *machine, const double *a,
                               const double *b, int64_t lanes, double *out)
 {
-    const double *x = machine->window->x + machine->block.x0, y = machine->window->y[machine->row];
+    const struct formula_window *window = machine->window;
+    const int64_t first = (window->cell ? machine->row * window->width : 0) + machine->block.x0;
     for (int64_t k = 0; k < lanes; k++)
-        out[k] = grid_distance(machine->grid, x[k], y, a[k], b[k]);
+        out[k] = grid_distance(machine->grid, window->x[first + k],
+                               window->y[window->cell ? first + k : machine->row], a[k], b[k]);
 }
 
 /* A call stays out of simd loops, where a vector version of it could round differently. */
@@ -55,18 +60,26 @@ static void measure_distances(const struct formula_machine *machine, const doubl
     out[k] = (value)
 #define EACH_LANE(value) _Pragma("omp simd") EACH_CALL(value)
 
+/* formula_evaluate has found the cell already, so the grid only recalls it. */
 WIDE_LOOPS static void place_point(const struct formula_machine *machine,
                                    const struct formula_operand *place, int64_t lanes, double *out)
 {
-    const int64_t *columns = machine->window->column + machine->block.x0;
-    const int64_t row = machine->window->row[machine->row];
-    if (grid_locate(machine->grid, AXIS_Y, place[AXIS_Y].number) != row) {
+    const struct formula_window *window = machine->window;
+    const struct grid *grid = machine->grid;
+    const int64_t nx = grid->cells[AXIS_X], row = window->row[machine->row];
+    int64_t cell = -1;
+    struct error none;
+    (void)grid_find(grid, (double[AXES]){place[AXIS_X].number, place[AXIS_Y].number}, &cell, &none);
+    if (window->cell) {
+        const int64_t first = machine->row * window->width + machine->block.x0;
+        EACH_CALL(window->cell[first + k] == cell ? 1.0 / window->area[first + k] : 0.0);
+    } else if (cell / nx != row) {
         EACH_LANE(0.0);
-        return;
+    } else {
+        const int64_t *columns = window->column + machine->block.x0;
+        const double density = 1.0 / grid_area(grid, row);
+        EACH_LANE((columns[k] == cell % nx) * density);
     }
-    const int64_t column = grid_locate(machine->grid, AXIS_X, place[AXIS_X].number);
-    const double density = 1.0 / grid_area(machine->grid, row);
-    EACH_LANE((columns[k] == column) * density);
 }
 
 static bool any_has_truth(const double *values, int64_t lanes, bool truth)

@@ -6,28 +6,46 @@
 
 struct wrap {
     struct device *device;
-    struct pack pack;
+    struct pack out, in; /* the first has a buffer only at a fold, whose cells are turned in it */
 };
 
 static void *wrap_create(const struct transport_plan *plan)
 {
     if (!plan->has_neighbours)
         return NULL;
-    struct route route = route_plan(&plan->shape, 0, true);
+    struct device *device = plan->device;
+    struct route out = route_plan(&plan->shape, 0, false);
+    struct route in = route_plan(&plan->shape, 0, true);
+    if (plan->shape.fold.cell) {
+        char *buffer = device->ops->allocate(device, MEMORY_DEVICE, (size_t)out.bytes);
+        route_use_buffer(&out, buffer);
+        route_use_buffer(&in, buffer);
+    }
     struct wrap *wrap = allocate(1, sizeof *wrap);
-    *wrap = (struct wrap){plan->device, route.pack};
-    route_free(&route);
+    *wrap = (struct wrap){device, out.pack, in.pack};
+    route_free(&out);
+    route_free(&in);
     return wrap;
+}
+
+static void wrap_destroy(void *state)
+{
+    struct wrap *wrap = state;
+    if (wrap->out.buffers[0])
+        wrap->device->ops->release(wrap->device, MEMORY_DEVICE, wrap->out.buffers[0]);
+    free(wrap);
 }
 
 static void wrap_begin(void *state, const struct round *round)
 {
     struct wrap *wrap = state;
-    round_pack(wrap->device, round, &wrap->pack);
+    if (wrap->out.buffers[0])
+        round_pack(wrap->device, round, &wrap->out);
+    round_pack(wrap->device, round, &wrap->in);
 }
 
 static const struct transport wrap_transport = {
-    .create = wrap_create, .destroy = free, .begin = wrap_begin};
+    .create = wrap_create, .destroy = wrap_destroy, .begin = wrap_begin};
 
 static bool check_alone(const struct halo_site *site, struct error *error)
 {

@@ -12,8 +12,9 @@ struct part {
 
 struct exchange {
     struct device *device;
-    MPI_Comm communicator;
-    struct part parts[2]; /* those with neighbours: first beyond the node, then within it */
+    MPI_Comm communicators[2]; /* for the faces, and for the fold, whose tags are the same */
+    /* Those with neighbours: first beyond the node, then within it; and the same for the fold. */
+    struct part parts[4];
     int count;
     double bytes_sent, skippable_bytes[DIRECTIONS];
     bool needs_host, needs_watch, captured;
@@ -48,18 +49,29 @@ struct memory_need exchange_memory(const struct halo_mode *mode, enum device_kin
     return most;
 }
 
+static void keep_only(const struct context *context, struct halo_shape *shape, bool within_node)
+{
+    for (int k = 0; k < DIRECTIONS; k++) {
+        struct halo_piece *pieces[] = {&shape->fold.sent[k], &shape->fold.received[k]};
+        int *rank = &shape->neighbours[k];
+        if (*rank >= 0 && context_shares_node(context, *rank) != within_node)
+            *rank = -1;
+        for (int p = 0; p < 2; p++)
+            if (context_shares_node(context, pieces[p]->rank) != within_node)
+                pieces[p]->box = (struct box){0};
+    }
+}
+
 static void add_part(struct exchange *x, struct halo_shape shape, struct exchange_setup setup,
-                     bool within_node)
+                     bool within_node, MPI_Comm communicator)
 {
     const struct halo_mode *mode = setup.mode;
     const struct transport *transport = within_node ? mode->node_transport : mode->transport;
-    for (int *rank = shape.neighbours; mode->node_transport && rank < shape.neighbours + DIRECTIONS;
-         rank++)
-        if (*rank >= 0 && context_shares_node(x->device->context, *rank) != within_node)
-            *rank = -1;
+    if (mode->node_transport)
+        keep_only(x->device->context, &shape, within_node);
     const double bytes = halo_bytes(shape);
     void *state = transport->create(
-        &(struct transport_plan){x->device, shape, bytes > 0.0, setup, x->communicator});
+        &(struct transport_plan){x->device, shape, bytes > 0.0, setup, communicator});
     if (state) {
         x->parts[x->count++] = (struct part){transport, state};
         x->needs_host |= transport->progress != NULL;
@@ -67,7 +79,17 @@ static void add_part(struct exchange *x, struct halo_shape shape, struct exchang
     }
     x->bytes_sent += transport->sends ? bytes : 0.0;
     for (int d = 0; transport->skips && d < DIRECTIONS; d++)
-        x->skippable_bytes[d] = halo_face_bytes(&shape, d);
+        x->skippable_bytes[d] += halo_face_bytes(&shape, d);
+}
+
+static void add_parts(struct exchange *x, struct halo_shape shape, struct exchange_setup setup,
+                      MPI_Comm *communicator)
+{
+    if (context_has_mpi(x->device->context))
+        MPI_CHECK(MPI_Comm_dup(x->device->context->comm, communicator));
+    add_part(x, shape, setup, false, *communicator);
+    if (setup.mode->node_transport)
+        add_part(x, shape, setup, true, *communicator);
 }
 
 struct exchange *exchange_create(struct device *device, struct halo_shape shape,
@@ -76,12 +98,14 @@ struct exchange *exchange_create(struct device *device, struct halo_shape shape,
     struct exchange *x = allocate(1, sizeof *x + (size_t)shape.fields * sizeof(void *));
     x->device = device;
     x->round.fields = shape.fields;
-    x->communicator = MPI_COMM_NULL;
-    if (context_has_mpi(device->context))
-        MPI_CHECK(MPI_Comm_dup(device->context->comm, &x->communicator));
-    add_part(x, shape, setup, false);
-    if (setup.mode->node_transport)
-        add_part(x, shape, setup, true);
+    x->communicators[0] = x->communicators[1] = MPI_COMM_NULL;
+    struct halo_shape faces = shape;
+    faces.fold = (struct fold_pieces){0};
+    add_parts(x, faces, setup, &x->communicators[0]);
+    for (int k = 0; k < DIRECTIONS; k++)
+        shape.neighbours[k] = -1;
+    if (shape.fold.cell)
+        add_parts(x, shape, setup, &x->communicators[1]);
     for (int k = 0; x->needs_watch && k < 2; k++)
         x->ended[k] = device->ops->event_create(device);
     x->drained = x->needs_watch ? device->ops->event_create(device) : NULL;
@@ -98,8 +122,9 @@ void exchange_destroy(struct exchange *x)
         x->device->ops->event_destroy(x->device, x->ended[k]);
     if (x->drained)
         x->device->ops->event_destroy(x->device, x->drained);
-    if (x->communicator != MPI_COMM_NULL)
-        MPI_CHECK(MPI_Comm_free(&x->communicator));
+    for (int k = 0; k < 2; k++)
+        if (x->communicators[k] != MPI_COMM_NULL)
+            MPI_CHECK(MPI_Comm_free(&x->communicators[k]));
     free(x);
 }
 

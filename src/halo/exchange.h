@@ -1,4 +1,5 @@
-/* The halo exchange, for every mode: fills the ghost cells of arrays from up to eight neighbours.
+/* The halo exchange, for every mode: fills the ghost cells of arrays from up to eight neighbours,
+ * and across a fold.
  * A rank that is its own neighbour takes the same path as any other. */
 #ifndef HALOCLINE_HALO_EXCHANGE_H
 #define HALOCLINE_HALO_EXCHANGE_H
@@ -46,7 +47,8 @@ void exchange_destroy(struct exchange *x);
 struct skipped_faces {
     unsigned edges, ghosts;
 };
-/* The next exchange need not move these faces, and leaves them out if that saves a message. */
+/* The next exchange need not move these faces, and leaves them out if that saves a message. Not for
+ * a shape with a fold. */
 void exchange_skip_next(struct exchange *x, struct skipped_faces skipped);
 
 /* By this rank, each time, or in the exchange under way. If it is 0, no work can hide the exchange.

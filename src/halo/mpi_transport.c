@@ -63,11 +63,9 @@ static struct halo_buffer buffer_allocate(struct device *device, const struct ha
     return (struct halo_buffer){for_kernel, for_mpi, bytes};
 }
 
-static void lane_open(struct lane *lane, const struct transport_plan *plan, bool receiving)
+static void lane_open(struct lane *lane, const struct transport_plan *plan, int64_t bytes)
 {
-    const struct halo_mode *mode = plan->setup.mode;
-    lane->route = route_plan(&plan->shape, mode->piece_bytes, receiving);
-    lane->buffer = buffer_allocate(plan->device, mode, (size_t)lane->route.bytes);
+    lane->buffer = buffer_allocate(plan->device, plan->setup.mode, (size_t)bytes);
     route_use_buffer(&lane->route, lane->buffer.for_kernel);
     lane->stream = plan->device->ops->stream_create(plan->device, true);
 }
@@ -133,8 +131,12 @@ static void *mpi_transport_create(const struct transport_plan *plan)
     struct device *device = plan->device;
     struct mpi_state *t = allocate(1, sizeof *t);
     *t = (struct mpi_state){.device = device, .mode = plan->setup.mode, .link = plan->setup.link};
-    lane_open(&t->out, plan, false);
-    lane_open(&t->in, plan, true);
+    t->out.route = route_plan(&plan->shape, t->mode->piece_bytes, false);
+    t->in.route = route_plan(&plan->shape, t->mode->piece_bytes, true);
+    /* The lanes may swap buffers, and at a fold they differ in size. */
+    const int64_t bytes = max64(t->out.route.bytes, t->in.route.bytes);
+    lane_open(&t->out, plan, bytes);
+    lane_open(&t->in, plan, bytes);
     lane_connect(&t->out, &t->in, plan);
     lane_connect(&t->in, &t->out, plan);
     t->handover = device->ops->event_create(device);

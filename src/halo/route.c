@@ -34,24 +34,35 @@ static void add_face(struct route *route, struct message face, int64_t piece_byt
     route->bytes += face.bytes;
 }
 
+static struct halo_piece piece_of(const struct halo_shape *shape, int tag, bool receiving)
+{
+    if (shape->fold.cell)
+        return (receiving ? shape->fold.received : shape->fold.sent)[tag];
+    const int towards = receiving ? opposite[tag] : tag;
+    const int rank = shape->neighbours[towards];
+    return (struct halo_piece){rank < 0 ? (struct box){0} : halo_face(shape, towards, receiving),
+                               rank};
+}
+
 struct route route_plan(const struct halo_shape *shape, int64_t piece_bytes, bool receiving)
 {
     struct route route = {.pack = {.unpack = receiving,
+                                   .turned_cell = receiving ? shape->fold.cell : 0,
                                    .element = shape->element,
                                    .nx = shape->nx,
                                    .ny = shape->ny,
                                    .levels = shape->levels,
                                    .layers = shape->levels * shape->fields}};
     for (int tag = 0; tag < DIRECTIONS; tag++) {
-        const int towards = receiving ? opposite[tag] : tag;
-        if (shape->neighbours[towards] < 0)
+        const struct halo_piece piece = piece_of(shape, tag, receiving);
+        if (box_is_empty(piece.box))
             continue;
         const int b = route.pack.box_count++;
-        route.pack.boxes[b] = halo_face(shape, towards, receiving);
+        route.pack.boxes[b] = piece.box;
         const int64_t cells = box_cells(route.pack.boxes[b]);
         route.pack.offsets[b + 1] = route.pack.offsets[b] + cells;
         route.faces[b] = (struct message){route.bytes, cells * route.pack.layers * shape->element,
-                                          shape->neighbours[towards], tag};
+                                          piece.rank, tag};
         add_face(&route, route.faces[b], piece_bytes);
     }
     return route;

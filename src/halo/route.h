@@ -5,7 +5,8 @@
 
 #include "halo/shape.h"
 
-/* The tag is the direction of travel, since one rank can be the neighbour on several sides. */
+/* The tag is the direction of travel, since one rank can be the neighbour on several sides. The
+ * pieces of a fold have their own. */
 struct message {
     int64_t first, bytes; /* in the buffer */
     int rank, tag;
@@ -26,7 +27,8 @@ struct route {
     struct batch *batches;
 };
 
-/* No batch is larger than piece_bytes, unless that is 0: then there is only one. */
+/* For the shape's fold if it has one, and else for its neighbours.
+ * No batch is larger than piece_bytes, unless that is 0: then there is only one. */
 struct route route_plan(const struct halo_shape *shape, int64_t piece_bytes, bool receiving);
 /* Packs into that buffer from now on, or unpacks from it. */
 void route_use_buffer(struct route *route, char *buffer);

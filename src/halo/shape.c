@@ -1,5 +1,7 @@
 #include "halo/shape.h"
 
+#include "halo/fold.h"
+
 const int direction_steps[DIRECTIONS][AXES] = {{0, -1},  {0, 1},  {-1, 0}, {1, 0},
                                                {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
 
@@ -18,6 +20,8 @@ struct halo_shape halo_shape_of_widths(const struct tile *tile, int64_t width_x,
         const bool wanted = (!dx || width_x) && (!dy || width_y) && (!dx || !dy || corners);
         shape.neighbours[k] = wanted ? tile_neighbour(tile, dx, dy) : -1;
     }
+    if (tile->fold.kind)
+        fold_plan_even(&shape, tile, corners);
     return shape;
 }
 
@@ -37,18 +41,21 @@ struct box halo_face(const struct halo_shape *shape, int direction, bool ghosts)
     return box;
 }
 
+static double bytes_of(const struct halo_shape *shape, struct box box)
+{
+    return (double)box_cells(box) * (double)shape->levels * shape->fields * shape->element;
+}
+
 double halo_face_bytes(const struct halo_shape *shape, int direction)
 {
-    const double cells = (double)box_cells(halo_face(shape, direction, false));
-    return shape->neighbours[direction] < 0
-               ? 0.0
-               : cells * (double)shape->levels * shape->fields * shape->element;
+    return shape->neighbours[direction] < 0 ? 0.0
+                                            : bytes_of(shape, halo_face(shape, direction, false));
 }
 
 double halo_bytes(struct halo_shape shape)
 {
     double bytes = 0.0;
     for (int k = 0; k < DIRECTIONS; k++)
-        bytes += halo_face_bytes(&shape, k);
+        bytes += halo_face_bytes(&shape, k) + bytes_of(&shape, shape.fold.sent[k].box);
     return bytes;
 }

@@ -8,7 +8,7 @@
 
 struct transport_plan {
     struct device *device;
-    struct halo_shape shape; /* with only the neighbours that this transport serves */
+    struct halo_shape shape; /* with only the neighbours, or pieces of the fold, that it serves */
     bool has_neighbours;
     struct exchange_setup setup;
     /* Borrowed from the exchange; MPI_COMM_NULL without MPI. The MPI transport's tags are the

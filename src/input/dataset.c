@@ -1,5 +1,6 @@
 #include "core/hash.h"
 #include "input/dataset_members.h"
+#include "input/dataset_search.h"
 
 #include <stdlib.h>
 
@@ -64,6 +65,19 @@ static bool find_own_grid(struct dataset *dataset, struct error *error)
     return ok;
 }
 
+static bool open_curvilinear(struct dataset *dataset, const struct input_variable *variable,
+                             struct error *error)
+{
+    if (!point_file_open(&dataset->points, variable, &dataset->coordinates, error) ||
+        !point_file_open_grid(&dataset->points, &dataset->coordinates, &dataset->curvilinear,
+                              MEASURES, error))
+        return false;
+    point_file_warn(dataset->context, &dataset->points, dataset->selection->path);
+    dataset->own_grid = curvilinear_grid(&dataset->curvilinear);
+    dataset->own_grid_is_exact = true;
+    return true;
+}
+
 static bool read_description(struct dataset *dataset, struct error *error)
 {
     struct input_variable variable;
@@ -72,13 +86,16 @@ static bool read_description(struct dataset *dataset, struct error *error)
     dataset->units = input_text(&variable, "units");
     const enum data_timing timing = dataset->selection->timing;
     dataset->time.position = -1;
-    return coordinates_read(&variable, &dataset->coordinates, error) &&
+    if (!coordinates_read(&variable, &dataset->coordinates, error))
+        return false;
+    const bool is_rectilinear = dataset->coordinates.kind == GRID_RECTILINEAR;
+    return (is_rectilinear || open_curvilinear(dataset, &variable, error)) &&
            (timing == DATA_STILL ||
             time_axis_read(&dataset->time, &variable, dataset->coordinates.position,
                            timing == DATA_CYCLIC, dataset->selection->start_year, error)) &&
            slice_select(&dataset->slice, &variable, dataset->coordinates.position,
                         dataset->time.position, dataset->selection, error) &&
-           find_own_grid(dataset, error);
+           (!is_rectilinear || find_own_grid(dataset, error));
 }
 
 struct dataset *dataset_open(const struct context *context, const struct data_selection *selection,
@@ -104,6 +121,7 @@ void dataset_close(struct dataset *dataset)
     if (!dataset)
         return;
     input_close(&dataset->file);
+    curvilinear_close(&dataset->curvilinear);
     coordinates_free(&dataset->coordinates);
     time_axis_free(&dataset->time);
     free_axes(dataset->source.axis);
@@ -141,6 +159,13 @@ static bool check_geometry(const struct dataset *dataset, const struct grid *gri
 {
     enum coordinate_unit unit = dataset->coordinates.unit;
     const char *name = dataset->selection->variable;
+    if (dataset->coordinates.kind != GRID_RECTILINEAR)
+        return error_set(error,
+                         "'%s' is on a curvilinear grid%s; run on that grid, with grid.like = %s, "
+                         "or " REMAP_FIRST,
+                         name,
+                         dataset->coordinates.kind == GRID_ROTATED ? ", with a rotated pole" : "",
+                         dataset->selection->name);
     if (grid->geometry == GEOMETRY_SPHERE && unit == UNIT_METRES)
         return error_set(error,
                          "'%s' lies on a plane or a curvilinear projection, in metres, but "
@@ -164,7 +189,7 @@ static bool merge_repeats(struct dataset *dataset, struct box box, double *value
         census_add_sizes(&slice->census, values + j * pitch, box_width(box));
     bool ok = true;
     for (int64_t k = 0; ok && k < axis->repeat_count; k++) {
-        const struct source_repeat *repeat = &axis->repeats[k];
+        const struct repeated_column *repeat = &axis->repeats[k];
         const int64_t i = axis->cells[repeat->cell].stored;
         if (i < box.x0 || i >= box.x1)
             continue;
@@ -210,6 +235,13 @@ bool dataset_prepare(struct dataset *dataset, const struct grid *grid, struct er
     return ok || blame_file(dataset->selection, error);
 }
 
+void dataset_fill_gaps(const struct dataset *dataset, double *values, int64_t count)
+{
+    for (int64_t k = 0; dataset->selection->has_fill && k < count; k++)
+        if (isnan(values[k]))
+            values[k] = dataset->selection->fill;
+}
+
 bool dataset_remap_from(const struct dataset *dataset, const struct remap_source *source,
                         const struct grid *grid, const struct window *w, double *values,
                         struct error *error)
@@ -220,15 +252,16 @@ bool dataset_remap_from(const struct dataset *dataset, const struct remap_source
     if (!(w->wall == SIDES ? remap(source, &request, values, error)
                            : remap_face(source, &request, w->wall, values, error)))
         return blame_file(selection, error);
-    for (int64_t k = 0; selection->has_fill && k < box_cells(w->box); k++)
-        if (isnan(values[k]))
-            values[k] = selection->fill;
+    dataset_fill_gaps(dataset, values, box_cells(w->box));
     return true;
 }
 
 bool dataset_remap(struct dataset *dataset, const struct grid *grid, const struct window *window,
                    double *values, struct error *error)
 {
+    if (grid->metric)
+        return dataset_take(dataset, grid, window, values, error) ||
+               blame_file(dataset->selection, error);
     return dataset_prepare(dataset, grid, error) &&
            dataset_remap_from(dataset, &dataset->source, grid, window, values, error);
 }
@@ -285,7 +318,8 @@ static bool hash_slice(struct dataset *dataset, int part, int parts, uint64_t *s
     int64_t band_rows = max64(1, min64(HASHED_AT_ONCE / width, box_height(share)));
     double *values = allocate((size_t)(band_rows * width), sizeof *values);
     *sum = part == 0 ? hash_axes(&dataset->coordinates) : 0;
-    bool ok = true;
+    bool ok = dataset->coordinates.kind == GRID_RECTILINEAR ||
+              dataset_hash_centres(dataset, part, parts, sum, error);
     for (int64_t index = 0; ok && index < box_blocks(share, width, band_rows); index++) {
         struct box band = box_block(share, width, band_rows, index);
         ok = slice_read(&dataset->slice, band, values, width, error);

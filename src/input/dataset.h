@@ -6,6 +6,7 @@
 #include "core/context.h"
 #include "input/data_selection.h"
 #include "input/time_axis.h"
+#include "output/kept_coordinates.h"
 
 struct dataset;
 
@@ -18,10 +19,16 @@ void dataset_close(struct dataset *dataset);
 /* The variable's units, owned by the dataset; NULL if it has none. */
 const char *dataset_units(const struct dataset *dataset);
 
-/* The data's own grid, for grid.like; `periodic` and `radius` are left 0. If it is Gaussian, uneven
- * or has rows on the poles, this is the nearest cell-centred grid, and `exact` is false. */
+/* The data's own grid, for grid.like; `radius` is left 0. A curvilinear or rotated one borrows its
+ * metric from the dataset. If it is Gaussian, uneven or has rows on the poles, this is the nearest
+ * cell-centred grid, and `exact` is false. */
 bool dataset_grid(const struct dataset *dataset, struct grid *grid, bool *exact,
                   struct error *error);
+
+/* What a snapshot on the grid keeps of the dataset that grid.like names. `variable` is the
+ * snapshot's own name. Call kept_coordinates_free whether or not it succeeds. */
+bool dataset_keep(struct dataset *dataset, const struct grid *grid, const char *variable,
+                  bool with_values, struct kept_coordinates *kept, struct error *error);
 
 /* Fills the window's values, row by row; NaN where missing. For a wall, see remap_face. Its indices
  * are mostly ascending: they wrap at a periodic edge, and may repeat. A value depends only on its

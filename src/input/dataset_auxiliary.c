@@ -14,19 +14,6 @@ struct wanted {
     bool only_listed;
 };
 
-/* The data's axis that one of a coordinate's stands for, or -1. Plain HDF5 has only lengths to go
- * by, so of two that are equal, the one in the same place from the end is taken. */
-static int position_of(const struct search *search, const struct input_variable *other, int along)
-{
-    const int same_place = along + search->data->rank - other->rank;
-    if (same_place >= 0 && search_same_axis(search, same_place, other, along))
-        return same_place;
-    for (int position = search->data->rank - 1; position >= 0; position--)
-        if (search_same_axis(search, position, other, along))
-            return position;
-    return -1;
-}
-
 static bool is_wanted(const struct search *search, struct wanted wanted, int k, enum axis axis)
 {
     const struct input_variable *other = &search->variables[k];
@@ -37,7 +24,7 @@ static bool is_wanted(const struct search *search, struct wanted wanted, int k, 
         (wanted.only_listed && !search_lists(search, k)))
         return false;
     for (int along = 0; along < other->rank; along++)
-        if (position_of(search, other, along) < 0)
+        if (search_position_of(search, other, along) < 0)
             return false;
     return true;
 }
@@ -78,7 +65,7 @@ static bool locate(const struct search *search, int variable, int taken, struct 
 {
     const struct input_variable *other = &search->variables[variable];
     for (int along = other->rank - 1; along >= 0; along--) {
-        *found = (struct choice){position_of(search, other, along), variable, along};
+        *found = (struct choice){search_position_of(search, other, along), variable, along};
         if (found->position == taken)
             continue;
         struct profile profile;
@@ -111,15 +98,17 @@ static bool compare(const struct search *search, struct choice a, struct choice 
     return ok;
 }
 
-static bool refuse_curvilinear(const struct search *search, const char *coordinate,
-                               struct error *error)
+static bool note_curvilinear(struct search *search, const char *coordinate, struct error *error)
 {
-    return error_set(error, "'%s' is on a curvilinear grid, as '%s' changes along two axes; %s",
-                     search->data->name, coordinate, REMAP_FIRST);
+    search->is_curvilinear = true;
+    return error_set(error,
+                     "'%s' is on a curvilinear grid, as '%s' changes along two axes, but no second "
+                     "coordinate goes with that along the same two",
+                     search->data->name, coordinate);
 }
 
 /* A vector that agrees stays, as it is the more likely to have bounds. */
-static bool choose_for_axis(const struct search *search, struct wanted wanted, enum axis axis,
+static bool choose_for_axis(struct search *search, struct wanted wanted, enum axis axis,
                             struct choice choice[AXES], struct error *error)
 {
     const char *earlier = NULL;
@@ -132,7 +121,7 @@ static bool choose_for_axis(const struct search *search, struct wanted wanted, e
         if (!locate(search, k, axis == AXIS_Y ? choice[AXIS_X].position : -1, &found, error))
             return false;
         if (found.position < 0)
-            return refuse_curvilinear(search, name, error);
+            return note_curvilinear(search, name, error);
         if (!compare(search, choice[axis], found, &same, error))
             return false;
         if (!same && earlier)
@@ -156,8 +145,8 @@ static int count_in_unit(const struct search *search, const struct choice choice
     return count;
 }
 
-static bool choose_both(const struct search *search, struct wanted wanted,
-                        struct choice choice[AXES], struct error *error)
+static bool choose_both(struct search *search, struct wanted wanted, struct choice choice[AXES],
+                        struct error *error)
 {
     if (!choose_for_axis(search, wanted, AXIS_X, choice, error) ||
         !choose_for_axis(search, wanted, AXIS_Y, choice, error))
@@ -171,8 +160,7 @@ static bool choose_both(const struct search *search, struct wanted wanted,
 }
 
 /* Arrays named x and y need not be coordinates, unless they are listed as such. */
-static bool choose_on_plane(const struct search *search, struct choice choice[AXES],
-                            struct error *error)
+static bool choose_on_plane(struct search *search, struct choice choice[AXES], struct error *error)
 {
     const struct wanted listed = {.only_listed = true};
     if (first_wanted(search, listed))
@@ -186,7 +174,7 @@ static bool choose_on_plane(const struct search *search, struct choice choice[AX
     return true;
 }
 
-bool auxiliary_choose(const struct search *search, struct choice choice[AXES], struct error *error)
+bool auxiliary_choose(struct search *search, struct choice choice[AXES], struct error *error)
 {
     /* A projection is still a plane. Tripolar grids have nominal angles, and list the true ones. */
     if (count_in_unit(search, choice, UNIT_METRES) == AXES)

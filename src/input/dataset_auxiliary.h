@@ -6,7 +6,7 @@
 #include "input/dataset_search.h"
 
 /* Puts such coordinates in place of the vectors in `choice`, where they say more than those do.
- * False if the grid is curvilinear. */
-bool auxiliary_choose(const struct search *search, struct choice choice[AXES], struct error *error);
+ * False if the grid is curvilinear, which the search then notes. */
+bool auxiliary_choose(struct search *search, struct choice choice[AXES], struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "input/dataset_census.h"
 
 #include "core/collectives.h"
+#include "core/wide_loops.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,14 +13,27 @@
 #define MOST_FLAG_SPAN 20.0
 #define MOST_OUTLIERS 0.05
 
-void census_add_sizes(struct census *census, const double *values, int64_t count)
+WIDE_LOOPS static double largest(double size, const double *values, int64_t count)
 {
+#pragma omp simd reduction(max : size)
     for (int64_t k = 0; k < count; k++)
-        if (fabs(values[k]) > census->size)
-            census->size = fabs(values[k]);
+        size = fabs(values[k]) > size ? fabs(values[k]) : size;
+    return size;
 }
 
-void census_merge_repeat(struct census *census, const struct source_repeat *repeat, bool majority,
+void census_add_sizes(struct census *census, const double *values, int64_t count)
+{
+    census->size = largest(census->size, values, count);
+}
+
+void census_merge(struct census *all, const struct census *part)
+{
+    range_count_merge(&all->range, part->range);
+    all->mismatch = fmax(all->mismatch, part->mismatch);
+    all->size = fmax(all->size, part->size);
+}
+
+void census_merge_repeat(struct census *census, const struct repeated_column *repeat, bool majority,
                          double value, double *cell)
 {
     if (isnan(value) || value == *cell)
@@ -104,9 +118,10 @@ void census_warn(const struct context *context, struct census *census,
     const double mismatch = census->warned_of_copies ? 0.0 : ranks_max(context, census->mismatch);
     if (mismatch > 0.0 && mismatch > MOST_MISMATCH * ranks_max(context, census->size)) {
         notice(context,
-               "warning: %s: two columns of '%s'%s have the same longitude, but differ by up to "
+               "warning: %s: two %s of '%s'%s have the same %s, but differ by up to "
                "%g; the repeated one is ignored",
-               path, variable->name, where, mismatch);
+               path, census->of_cells ? "cells" : "columns", variable->name, where,
+               census->of_cells ? "place" : "longitude", mismatch);
         census->warned_of_copies = true;
     }
     free(where);

@@ -2,6 +2,7 @@
 
 #include "input/dataset_auxiliary.h"
 #include "input/dataset_bounds.h"
+#include "input/dataset_cells.h"
 #include "input/dataset_crs.h"
 #include "input/dataset_profile.h"
 
@@ -59,17 +60,25 @@ static struct choice choose_by_place(const struct search *search, enum axis axis
     return (struct choice){-1, -1, 0};
 }
 
-static bool check_not_rotated(const struct search *search, const struct choice choice[AXES],
-                              struct error *error)
+static bool is_rotated(const struct search *search, const struct choice choice[AXES])
 {
+    bool rotated = false;
     for (enum axis axis = AXIS_X; axis < AXES; axis++)
-        if (choice[axis].variable >= 0 && search->roles[choice[axis].variable].rotated)
-            return error_set(error, "'%s' is on a curvilinear grid, with a rotated pole; %s",
-                             search->data->name, REMAP_FIRST);
-    return true;
+        rotated |= choice[axis].variable >= 0 && search->roles[choice[axis].variable].rotated;
+    return rotated;
 }
 
-static bool choose(const struct search *search, struct choice choice[AXES], struct error *error)
+/* Its axes are angles about its own pole. */
+static bool has_rotated_axes(const struct search *search, const struct choice choice[AXES])
+{
+    const int x = choice[AXIS_X].variable, y = choice[AXIS_Y].variable;
+    return x >= 0 && y >= 0 && search->roles[x].unit != UNIT_METRES &&
+           (is_rotated(search, choice) ||
+            (!(search->roles[x].compass && search->roles[y].compass) &&
+             crs_of(search->data) == CRS_ROTATED));
+}
+
+static bool choose(struct search *search, struct choice choice[AXES], struct error *error)
 {
     const char *name = search->data->name;
     struct choice *x = &choice[AXIS_X];
@@ -86,15 +95,17 @@ static bool choose(const struct search *search, struct choice choice[AXES], stru
         *x = choose_by_place(search, AXIS_X, y->position);
     if (y->position < 0)
         *y = choose_by_place(search, AXIS_Y, x->position);
-    if (!check_not_rotated(search, choice, error) || !auxiliary_choose(search, choice, error))
+    if (!has_rotated_axes(search, choice) && !auxiliary_choose(search, choice, error))
         return false;
+    search->is_curvilinear = x->variable < 0 || y->variable < 0; /* if anything is */
     if (x->position < 0 || y->position < 0)
         return error_set(error, "'%s' is not a map: it has no %s axis", name,
                          x->position < 0 ? "longitude or x" : "latitude or y");
     if ((x->variable < 0) != (y->variable < 0))
         return error_set(error, "'%s' has coordinates for only one of its axes: none for '%s'",
                          name, search->dimension[x->variable < 0 ? x->position : y->position]);
-    return x->variable >= 0 || search_check_bare(search, error);
+    search->is_curvilinear = x->variable < 0 && !search_check_bare(search, error);
+    return !search->is_curvilinear;
 }
 
 static bool read_axis(const struct search *search, struct choice choice, enum axis axis,
@@ -129,7 +140,7 @@ static bool read_axis(const struct search *search, struct choice choice, enum ax
 }
 
 /* The system of reference says what x and y are, where they do not say so themselves. */
-static bool apply_crs(const struct search *search, const struct role role[AXES],
+static bool apply_crs(struct search *search, const struct role role[AXES],
                       struct coordinates *coordinates, struct error *error)
 {
     if (role[AXIS_X].compass && role[AXIS_Y].compass)
@@ -155,10 +166,12 @@ static bool apply_crs(const struct search *search, const struct role role[AXES],
     } else if (crs == CRS_GEOGRAPHIC) {
         coordinates->unit = UNIT_DEGREES;
         coordinates->in_degrees[AXIS_X] = coordinates->in_degrees[AXIS_Y] = true;
-    } else if (crs == CRS_ROTATED || (crs == CRS_PROJECTED && in_radians)) {
-        return error_set(error, "'%s' is on a curvilinear grid, %s; %s", search->data->name,
-                         crs == CRS_ROTATED ? "with a rotated pole" : "in a projection's angles",
-                         REMAP_FIRST);
+    } else if (crs == CRS_PROJECTED && in_radians) {
+        search->is_curvilinear = true;
+        return error_set(error,
+                         "'%s' is on a curvilinear grid, in a projection's angles; list each "
+                         "cell's longitude and latitude in its attribute `coordinates`",
+                         search->data->name);
     } else if (crs == CRS_PROJECTED && coordinates->unit == UNIT_UNSTATED) {
         coordinates->unit = UNIT_METRES;
     }
@@ -188,7 +201,7 @@ static bool check_unknown_units(const struct search *search, int variable, enum 
     return !section;
 }
 
-static bool settle_unit(const struct search *search, const struct choice choice[AXES],
+static bool settle_unit(struct search *search, const struct choice choice[AXES],
                         struct coordinates *coordinates, struct error *error)
 {
     const int x = choice[AXIS_X].variable;
@@ -198,9 +211,55 @@ static bool settle_unit(const struct search *search, const struct choice choice[
     coordinates->in_fingerprint = search_is_vector(search, x) || coordinates->unit == UNIT_DEGREES;
     coordinates->own_unit = coordinates->in_fingerprint ? coordinates->unit : UNIT_UNSTATED;
     const struct role role[AXES] = {search->roles[x], search->roles[y]};
+    if (has_rotated_axes(search, choice)) {
+        coordinates->kind = GRID_ROTATED;
+        coordinates->unit = UNIT_DEGREES;
+        coordinates->in_degrees[AXIS_X] = coordinates->in_degrees[AXIS_Y] = true;
+        return true;
+    }
     return apply_crs(search, role, coordinates, error) &&
            check_unknown_units(search, x, AXIS_X, coordinates, error) &&
            check_unknown_units(search, y, AXIS_Y, coordinates, error);
+}
+
+static bool read_rectilinear(struct search *search, struct coordinates *coordinates,
+                             struct error *error)
+{
+    struct choice choice[AXES];
+    return choose(search, choice, error) &&
+           read_axis(search, choice[AXIS_X], AXIS_X, coordinates, error) &&
+           read_axis(search, choice[AXIS_Y], AXIS_Y, coordinates, error) &&
+           settle_unit(search, choice, coordinates, error);
+}
+
+static bool take_curvilinear(const struct search *search, const struct cell_coordinates *cells,
+                             struct coordinates *coordinates, struct error *error)
+{
+    coordinates_free(coordinates);
+    bool ok = true;
+    for (enum axis axis = AXIS_X; ok && axis < AXES; axis++) {
+        const int position =
+            search_position_of(search, &cells->variable[AXIS_X], cells->along[AXIS_X][axis]);
+        ok = read_axis(search, (struct choice){position, -1, 0}, axis, coordinates, error);
+    }
+    coordinates->kind = GRID_CURVILINEAR;
+    coordinates->cells = *cells;
+    coordinates->unit = coordinates->own_unit = cells->on_sphere ? UNIT_DEGREES : UNIT_METRES;
+    return ok;
+}
+
+/* They must lie along the same two axes. */
+static void add_cells(const struct search *search, struct cell_coordinates cells,
+                      struct coordinates *coordinates)
+{
+    for (int turn = 0; cells.found && turn < 2; turn++, cells_transpose(&cells)) {
+        bool fits = true;
+        for (enum axis axis = AXIS_X; axis < AXES; axis++)
+            fits &= search_position_of(search, &cells.variable[AXIS_X],
+                                       cells.along[AXIS_X][axis]) == coordinates->position[axis];
+        if (fits)
+            coordinates->cells = cells;
+    }
 }
 
 bool coordinates_read(const struct input_variable *variable, struct coordinates *coordinates,
@@ -208,14 +267,29 @@ bool coordinates_read(const struct input_variable *variable, struct coordinates 
 {
     *coordinates = (struct coordinates){0};
     struct search search;
-    struct choice choice[AXES];
     search_start(&search, variable);
-    bool ok = choose(&search, choice, error) &&
-              read_axis(&search, choice[AXIS_X], AXIS_X, coordinates, error) &&
-              read_axis(&search, choice[AXIS_Y], AXIS_Y, coordinates, error) &&
-              settle_unit(&search, choice, coordinates, error);
+    const struct cell_coordinates cells = cells_find(&search);
+    bool ok = read_rectilinear(&search, coordinates, error);
+    /* Axes that only count the cells say nothing of where they are. */
+    const bool only_counts =
+        ok && coordinates->unit == UNIT_UNSTATED && (cells.on_sphere || cells.listed);
+    if (cells.found && (search.is_curvilinear || only_counts))
+        ok = take_curvilinear(&search, &cells, coordinates, error);
+    else if (ok)
+        add_cells(&search, cells, coordinates);
     search_end(&search);
     return ok;
+}
+
+void coordinates_transpose(struct coordinates *coordinates)
+{
+    const struct coordinates before = *coordinates;
+    cells_transpose(&coordinates->cells);
+    for (enum axis axis = AXIS_X; axis < AXES; axis++) {
+        coordinates->position[axis] = before.position[!axis];
+        coordinates->points[axis] = before.points[!axis];
+        memcpy(coordinates->name[axis], before.name[!axis], sizeof before.name[!axis]);
+    }
 }
 
 void coordinates_warn(const struct context *context, const struct coordinates *coordinates,

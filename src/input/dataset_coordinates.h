@@ -8,8 +8,23 @@
 
 enum coordinate_unit { UNIT_UNSTATED, UNIT_DEGREES, UNIT_METRES };
 
+enum grid_kind { GRID_RECTILINEAR, GRID_ROTATED, GRID_CURVILINEAR };
+
+/* A pair of variables that give each cell its own place. */
+struct cell_coordinates {
+    bool found, listed; /* the second: by the attribute `coordinates` */
+    bool on_sphere;
+    struct input_variable variable[AXES];
+    double factor[AXES];         /* to degrees or metres */
+    int along[AXES][AXES];       /* of each variable, its axes for the grid's x and y */
+    char rival[NC_MAX_NAME + 1]; /* another that might have been meant; empty if there is none */
+};
+
+/* A curvilinear grid's `points` have only their counts, and its `name`s are its dimensions'. */
 struct coordinates {
-    int position[AXES]; /* among the variable's axes */
+    enum grid_kind kind;
+    struct cell_coordinates cells; /* any kind may have them */
+    int position[AXES];            /* among the variable's axes */
     enum coordinate_unit unit;
     bool in_degrees[AXES]; /* the file says so for this very axis */
     char name[AXES][NC_MAX_NAME + 1];
@@ -27,6 +42,9 @@ struct coordinates {
 bool coordinates_read(const struct input_variable *variable, struct coordinates *coordinates,
                       struct error *error);
 void coordinates_free(struct coordinates *coordinates);
+
+/* Exchanges a curvilinear grid's x and y. */
+void coordinates_transpose(struct coordinates *coordinates);
 
 /* Prints what was doubtful in reading one axis, and in making its cells. */
 void coordinates_warn(const struct context *context, const struct coordinates *coordinates,

@@ -104,6 +104,38 @@ enum crs crs_of(const struct input_variable *variable)
     return crs;
 }
 
+static bool find_named(const struct input_variable *variable, const char *attribute,
+                       struct input_variable *mapping)
+{
+    char *names = input_text(variable, attribute);
+    char *rest = NULL;
+    enum crs crs = CRS_UNSTATED;
+    for (char *name = strtok_r(names, " ,:", &rest); name && crs <= CRS_GEOGRAPHIC;
+         name = strtok_r(NULL, " ,:", &rest)) {
+        struct input_variable found;
+        if (input_find_near(variable, name, &found) && crs_of_mapping(&found) > crs) {
+            crs = crs_of_mapping(&found);
+            *mapping = found;
+        }
+    }
+    free(names);
+    return crs != CRS_UNSTATED;
+}
+
+bool crs_mapping(const struct input_variable *variable, struct input_variable *mapping)
+{
+    if (find_named(variable, "grid_mapping", mapping) ||
+        find_named(variable, "coordinates", mapping))
+        return true;
+    int count = 0, found = 0;
+    struct input_variable *others = input_neighbours(variable, &count);
+    for (int k = 0; k < count; k++)
+        if (others[k].rank == 0 && crs_of_mapping(&others[k]) != CRS_UNSTATED && found++ == 0)
+            *mapping = others[k];
+    free(others);
+    return found == 1;
+}
+
 const char *crs_geographic_nearby(const struct input_variable *variable)
 {
     static const char *const names[] = {"spatial_ref", "crs"};

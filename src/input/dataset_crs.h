@@ -11,6 +11,10 @@ enum crs { CRS_UNSTATED, CRS_GEOGRAPHIC, CRS_ROTATED, CRS_PROJECTED, CRS_UNREADA
  * attributes, and libnetcdf cannot read them. */
 enum crs crs_of(const struct input_variable *variable);
 
+/* The grid mapping that its attributes name, or else the only one nearby. False if there is none.
+ */
+bool crs_mapping(const struct input_variable *variable, struct input_variable *mapping);
+
 /* Arithmetic in xarray drops `grid_mapping`, and leaves the mapping in the file. Returns the name
  * of such a variable if it is geographic, as a static string; else NULL. */
 const char *crs_geographic_nearby(const struct input_variable *variable);

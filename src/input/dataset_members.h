@@ -5,6 +5,7 @@
 #include "input/dataset.h"
 #include "input/dataset_coordinates.h"
 #include "input/dataset_slice.h"
+#include "input/point_file.h"
 #include "remap/face.h"
 
 struct dataset {
@@ -19,7 +20,17 @@ struct dataset {
     bool own_grid_is_exact;
     struct remap_source source; /* its axes are made for `axes_grid`, if that has cells */
     struct grid axes_grid;
+    struct point_file points; /* these two are open unless the grid is rectilinear */
+    struct curvilinear curvilinear;
 };
+
+/* As dataset_remap, for a grid with a metric, on which the data must lie already. */
+bool dataset_take(struct dataset *dataset, const struct grid *grid, const struct window *window,
+                  double *values, struct error *error);
+/* Adds the centres of a grid that is not rectilinear to a checksum. */
+bool dataset_hash_centres(struct dataset *dataset, int part, int parts, uint64_t *sum,
+                          struct error *error);
+void dataset_fill_gaps(const struct dataset *dataset, double *values, int64_t count);
 
 /* Makes the dataset's source ready for that grid. */
 bool dataset_prepare(struct dataset *dataset, const struct grid *grid, struct error *error);

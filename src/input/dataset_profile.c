@@ -64,11 +64,8 @@ bool profile_read(struct profile *profile, struct error *error)
     for (int64_t k = 0; k < total; k++)
         profile->values[k] = NAN;
     struct encoding encoding;
-    if (!encoding_read(profile->variable, &encoding, error))
+    if (!encoding_read_unlimited(profile->variable, &encoding, error))
         return false;
-    /* The stated range of an axis often belongs to another convention. */
-    encoding.least = -INFINITY;
-    encoding.most = INFINITY;
 
     struct pieces piece;
     bool more = pieces_first(&piece, profile->variable);

@@ -46,6 +46,8 @@ static bool read_map(struct timeline_reader *reader, int64_t map, double *values
 {
     struct dataset_reader *self = (struct dataset_reader *)reader;
     dataset_select_map(self->dataset, map);
+    if (self->grid->metric)
+        return dataset_remap(self->dataset, self->grid, self->window, values, error);
     if (!dataset_prepare(self->dataset, self->grid, error))
         return false;
     struct remap_source source = self->dataset->source;

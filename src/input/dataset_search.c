@@ -81,6 +81,17 @@ bool search_same_axis(const struct search *search, int position, const struct in
     return search->data->dimension[position] == other->dimension[other_position];
 }
 
+int search_position_of(const struct search *search, const struct input_variable *other, int along)
+{
+    const int same_place = along + search->data->rank - other->rank;
+    if (same_place >= 0 && search_same_axis(search, same_place, other, along))
+        return same_place;
+    for (int position = search->data->rank - 1; position >= 0; position--)
+        if (search_same_axis(search, position, other, along))
+            return position;
+    return -1;
+}
+
 bool search_lies_along(const struct search *search, int variable, int position)
 {
     const struct input_variable *other = &search->variables[variable];

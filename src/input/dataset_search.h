@@ -11,6 +11,7 @@ struct search {
     int listed; /* so many come first because the attribute `coordinates` names them */
     struct input_variable *variables; /* then the others, the nearest first */
     struct role *roles;
+    bool is_curvilinear; /* no coordinates along single axes can describe the grid */
 };
 
 #define REMAP_FIRST "remap it to longitudes and latitudes first, as with `cdo remapcon`"
@@ -33,6 +34,10 @@ struct choice search_choose(const struct search *search, int variable, int posit
 bool search_lies_along(const struct search *search, int variable, int position);
 bool search_same_axis(const struct search *search, int position, const struct input_variable *other,
                       int other_position);
+
+/* The data's axis that one of a coordinate's stands for, or -1. Plain HDF5 has only lengths to go
+ * by, so of two that are equal, the one in the same place from the end is taken. */
+int search_position_of(const struct search *search, const struct input_variable *other, int along);
 
 /* For data whose coordinates were not found. False if the file seems to hold them all the same, as
  * spreading the data over the grid would then put them in the wrong place. */

@@ -117,6 +117,12 @@ static void set_cache(const struct slice *slice, double chunks)
                                             (size_t)bytes, CACHE_SLOTS, 0.0F));
 }
 
+void slice_rest(const struct slice *slice)
+{
+    if (slice_chunk_bytes(slice) > 0.0)
+        NETCDF_CHECK(nc_set_var_chunk_cache(slice->variable.group, slice->variable.id, 1, 1, 0.0F));
+}
+
 bool slice_select_first(struct slice *slice, const struct input_variable *variable,
                         const int position[AXES], struct error *error)
 {
@@ -158,14 +164,14 @@ double slice_count(const struct slice *slice)
     return count;
 }
 
-char *slice_place(const struct slice *slice)
+char *slice_place(const struct slice *slice, const size_t *start)
 {
     struct text text = {0};
     for (int k = 0; k < slice->variable.rank; k++)
         if (needs_index(slice, k)) {
             char name[NC_MAX_NAME + 1];
             NETCDF_CHECK(nc_inq_dimname(slice->variable.group, slice->variable.dimension[k], name));
-            text_add(&text, "%s%s %zu", text.length ? ", " : "", name, slice->start[k]);
+            text_add(&text, "%s%s %zu", text.length ? ", " : "", name, start[k]);
         }
     return text_take(&text);
 }

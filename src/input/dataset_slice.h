@@ -23,9 +23,11 @@ bool slice_select(struct slice *slice, const struct input_variable *variable,
 bool slice_select_first(struct slice *slice, const struct input_variable *variable,
                         const int position[AXES], struct error *error);
 bool slice_is_horizontal(const struct slice *slice, int position);
+/* Lets go of the chunks that the library holds. */
+void slice_rest(const struct slice *slice);
 double slice_count(const struct slice *slice);
 /* "time 3, depth 0", counted from 0, or "" if there is only one slice. The caller frees it. */
-char *slice_place(const struct slice *slice);
+char *slice_place(const struct slice *slice, const size_t *start);
 /* Of one chunk, unpacked; 0 if the variable has none. */
 double slice_chunk_bytes(const struct slice *slice);
 

@@ -202,12 +202,19 @@ static bool read_limits(const struct input_variable *variable, struct encoding *
     return true;
 }
 
-bool encoding_read(const struct input_variable *variable, struct encoding *encoding,
-                   struct error *error)
+bool encoding_read_unlimited(const struct input_variable *variable, struct encoding *encoding,
+                             struct error *error)
 {
     *encoding = (struct encoding){.least = -INFINITY, .most = INFINITY};
     return read_type(variable, encoding, error) && read_packing(variable, encoding, error) &&
-           read_marks(variable, encoding, error) && read_limits(variable, encoding, error);
+           read_marks(variable, encoding, error);
+}
+
+bool encoding_read(const struct input_variable *variable, struct encoding *encoding,
+                   struct error *error)
+{
+    return encoding_read_unlimited(variable, encoding, error) &&
+           read_limits(variable, encoding, error);
 }
 
 static double decode(const struct encoding *encoding, double stored, struct range_count *range)
@@ -229,25 +236,33 @@ static double decode(const struct encoding *encoding, double stored, struct rang
     return encoding->packed ? stored * encoding->scale + encoding->offset : stored;
 }
 
-/* Whether decoding would change none of them. */
-WIDE_LOOPS static bool are_plain(const struct encoding *encoding, const double *values,
-                                 int64_t count)
+/* Makes NaN of the marks. False, and then only that, if a valid range removes any other. */
+WIDE_LOOPS static bool decode_plainly(const struct encoding *encoding, double *values,
+                                      int64_t count, struct range_count *range)
 {
-    if (encoding->packed || encoding->unsigned_span != 0.0)
-        return false;
+    for (int m = 0; m < encoding->mark_count; m++) {
+        const double mark = encoding->marks[m];
+#pragma omp simd
+        for (int64_t k = 0; k < count; k++)
+            values[k] = values[k] == mark ? NAN : values[k];
+    }
     const double least = encoding->least;
     const double most = encoding->most;
-    int64_t plain = 0;
-#pragma omp simd reduction(+ : plain)
-    for (int64_t k = 0; k < count; k++)
-        plain += (values[k] >= least) & (values[k] <= most);
-    for (int m = 0; plain == count && m < encoding->mark_count; m++) {
-        const double mark = encoding->marks[m];
-#pragma omp simd reduction(+ : plain)
-        for (int64_t k = 0; k < count; k++)
-            plain += -(values[k] == mark);
+    int64_t kept = 0, present = 0;
+#pragma omp simd reduction(+ : kept, present)
+    for (int64_t k = 0; k < count; k++) {
+        kept += (values[k] >= least) & (values[k] <= most);
+        present += values[k] == values[k];
     }
-    return plain == count;
+    if (kept < present)
+        return false;
+    range->kept += kept;
+    const double scale = encoding->scale, offset = encoding->offset;
+    const int64_t packed = encoding->packed ? count : 0;
+#pragma omp simd
+    for (int64_t k = 0; k < packed; k++)
+        values[k] = values[k] * scale + offset;
+    return true;
 }
 
 void input_decode(const struct encoding *encoding, double *values, int64_t count,
@@ -255,9 +270,8 @@ void input_decode(const struct encoding *encoding, double *values, int64_t count
 {
     for (int64_t first = 0; first < count; first += DECODED_AT_ONCE) {
         const int64_t end = min64(first + DECODED_AT_ONCE, count);
-        if (are_plain(encoding, values + first, end - first))
-            range->kept += end - first;
-        else
+        if (encoding->unsigned_span != 0.0 ||
+            !decode_plainly(encoding, values + first, end - first, range))
             for (int64_t k = first; k < end; k++)
                 values[k] = decode(encoding, values[k], range);
     }
@@ -296,6 +310,16 @@ static int read_enumerated(const struct input_variable *variable, const size_t *
         values[k] = bytes[k];
     free(bytes);
     return status;
+}
+
+bool input_read_single(const struct input_variable *variable, const size_t *start,
+                       const size_t *count, float *values, struct error *error)
+{
+    struct h5_silence silence;
+    h5_silence_begin(&silence);
+    const int status = nc_get_vara_float(variable->group, variable->id, start, count, values);
+    h5_silence_end(&silence);
+    return status == NC_NOERR || input_blame_read(variable, status, error);
 }
 
 bool input_read(const struct input_variable *variable, const struct encoding *encoding,

@@ -28,9 +28,17 @@ void range_count_merge(struct range_count *all, struct range_count part);
 bool encoding_read(const struct input_variable *variable, struct encoding *encoding,
                    struct error *error);
 
+/* For coordinates, whose stated range often belongs to another convention. */
+bool encoding_read_unlimited(const struct input_variable *variable, struct encoding *encoding,
+                             struct error *error);
+
 /* Reads a block of stored numbers, in the file's order. */
 bool input_read(const struct input_variable *variable, const struct encoding *encoding,
                 const size_t *start, const size_t *count, double *values, struct error *error);
+
+/* The same for a type that float32 holds exactly. */
+bool input_read_single(const struct input_variable *variable, const size_t *start,
+                       const size_t *count, float *values, struct error *error);
 
 /* Turns stored numbers into values, in place, and adds them to `range`. */
 void input_decode(const struct encoding *encoding, double *values, int64_t count,

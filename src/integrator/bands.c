@@ -34,7 +34,7 @@ static struct footprint_bytes bands_footprint(const struct integrator_setup *set
     const struct band band = assemble_band_plan(setup->problem, &setup->tile);
     const double levels = log2(2.0 * (double)setup->problem->grid->cells[AXIS_Y]);
     const int arrays =
-        1 +
+        1 + (setup->scheme->polynomial ? RESOLVENT_ARRAYS : 0) +
         (setup->scheme->is_steady && problem_follows_state(setup->problem) ? ANDERSON_ARRAYS : 0);
     return (struct footprint_bytes){band_bytes(&band) + arrays * band.term[BAND_MASS].bytes +
                                         hierarchy_bytes(&band),
@@ -69,7 +69,8 @@ static bool bands_assemble(struct integrator *integrator, const struct assembly 
 {
     if (!assemble_band(job, &bands_of(integrator)->band, error))
         return false;
-    band_stepper_prepare(&bands_of(integrator)->stepper);
+    if (!job->only_source)
+        band_stepper_prepare(&bands_of(integrator)->stepper);
     return true;
 }
 

@@ -40,7 +40,7 @@ void integrator_destroy(struct integrator *integrator)
 }
 
 /* What changes is left to the updates. Until then K is 1, so that all faces count as open. */
-bool integrator_assemble(struct integrator *integrator, double *initial, struct error *error)
+static bool assemble_still(struct integrator *integrator, struct assembly job, struct error *error)
 {
     struct problem still = *integrator->setup.problem;
     struct source *one = source_constant(1.0);
@@ -51,17 +51,28 @@ bool integrator_assemble(struct integrator *integrator, double *initial, struct 
                                           index == (int)problem_diffusivity(&still, SOUTH)
                                       ? one
                                       : zero;
-    const struct assembly job = {.problem = &still,
-                                 .tile = &integrator->setup.tile,
-                                 .device = integrator->device,
-                                 .stream = integrator->stream,
-                                 .initial = initial};
+    job.problem = &still;
+    job.tile = &integrator->setup.tile;
+    job.device = integrator->device;
+    job.stream = integrator->stream;
     const bool ok = integrator->scheme->ops->assemble(integrator, &job, error) &&
                     (!integrator->updater || updater_fill(integrator->updater, &still, error));
     integrator->device->ops->synchronize(integrator->device);
     source_free(one);
     source_free(zero);
     return ok;
+}
+
+bool integrator_assemble(struct integrator *integrator, double *initial, struct error *error)
+{
+    struct assembly job = {0};
+    job.initial = initial;
+    return assemble_still(integrator, job, error);
+}
+
+bool integrator_assemble_source(struct integrator *integrator, struct error *error)
+{
+    return assemble_still(integrator, (struct assembly){.only_source = true}, error);
 }
 
 void integrator_change(struct integrator *integrator, struct stepping how)

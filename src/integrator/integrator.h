@@ -125,7 +125,8 @@ struct scheme {
     /* What decays at more than this rate times 1 / dt changes sign in a step. 0 if nothing does. */
     double overshooting_rate;
 
-    /* For tile_ops: what a step is. NULL if it is one sweep. The caller frees it. */
+    /* For tile_ops: what a step is, or NULL if it is one sweep. Likewise for resolvent_step. The
+     * caller frees it. */
     struct polynomial (*polynomial)(const struct integrator_setup *, double stability_limit);
     double most_limits; /* in such a step */
 
@@ -136,6 +137,12 @@ struct scheme {
 
 extern const struct integrator_ops band_ops, tile_ops;
 extern const struct scheme scheme_exponential, scheme_implicit, scheme_steady;
+
+/* A `step` for a polynomial in 2 R - 1, where R is a backward Euler step of its `sweep_seconds`. It
+ * takes a solve for each degree, however narrow the cells. Nothing may change, or be summed. */
+bool resolvent_step(struct band_stepper *s, double seconds, double dt, bool first,
+                    struct running_sum *sums, struct error *error);
+#define RESOLVENT_ARRAYS 2
 
 #define MOST_SCHEMES 16
 
@@ -149,6 +156,9 @@ void integrator_destroy(struct integrator *integrator); /* takes NULL */
 /* Builds the equation from the problem's sources: first, and again whenever they have changed.
  * `initial` is as in struct assembly. */
 bool integrator_assemble(struct integrator *integrator, double *initial, struct error *error);
+
+/* The same, where only the values of FIELD_SOURCE have changed. A solver keeps its set-up. */
+bool integrator_assemble_source(struct integrator *integrator, struct error *error);
 
 /* Not collective. It may be another array after each advance. */
 static inline const struct array *integrator_state(const struct integrator *integrator)

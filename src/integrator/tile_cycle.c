@@ -36,7 +36,8 @@ void tile_cycle_open(struct tile_cycle *cycle, struct stepping how)
     cycle->exchange = exchange_create(device, tile_cycle_halo(&cycle->tile, how.depth, kind.recurs),
                                       (struct exchange_setup){how.mode, how.link});
     cycle->sends = exchange_bytes_sent(cycle->exchange) > 0.0;
-    cycle->wraps = !cycle->sends && cycle->shape.can_wrap && !how.reference;
+    cycle->wraps =
+        !cycle->sends && cycle->shape.can_wrap && !how.reference && !cycle->tile.fold.kind;
     cycle->turn = 0;
     cycle->terms_done = 0;
     cycle->last_interior = NULL;
@@ -74,6 +75,8 @@ static struct pass plan_pass(const struct tile_cycle *cycle, int64_t cycle_steps
     pass.interior = tile_extent(&cycle->tile, -(before + cycle->shape.steps));
     pass.interior.x0 += widening * cycle->tile.joined[WEST];
     pass.interior.x1 -= widening * cycle->tile.joined[EAST];
+    /* What is sent across a fold lies below the rows that are on it. */
+    pass.interior.y1 -= tile_meets_fold(&cycle->tile) ? fold_rows(cycle->tile.fold) : 0;
     return pass;
 }
 

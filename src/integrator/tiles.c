@@ -59,6 +59,16 @@ static struct blocking tiles_blocking(const struct integrator_setup *setup, enum
     return (struct blocking){steps, 2 * (int64_t)steps};
 }
 
+static void follow_limit(struct on_tiles *self)
+{
+    const struct integrator_setup *setup = &self->base.setup;
+    if (!setup->scheme->polynomial)
+        return;
+    polynomial_free(&self->polynomial);
+    self->polynomial = setup->scheme->polynomial(setup, setup->validation->stability_limit);
+    self->base.gain_dt = self->polynomial.sweep_seconds;
+}
+
 static struct integrator *tiles_create(const struct integrator *base)
 {
     const struct integrator_setup *setup = &base->setup;
@@ -69,10 +79,7 @@ static struct integrator *tiles_create(const struct integrator *base)
     self->base.in_use = self->op.in_use;
     self->base.gain = &self->op.term[TERM_GAIN];
     self->base.gain_dt = setup->dt;
-    if (setup->scheme->polynomial) {
-        self->polynomial = setup->scheme->polynomial(setup, setup->validation->stability_limit);
-        self->base.gain_dt = self->polynomial.sweep_seconds;
-    }
+    follow_limit(self);
     if (!self->op.kind.by_cell[TERM_GAIN])
         self->base.row_gain = allocate(2 * (size_t)box_height(setup->tile.cells), sizeof(double));
     self->stepper =
@@ -94,6 +101,7 @@ static bool tiles_assemble(struct integrator *integrator, const struct assembly 
 {
     const struct integrator_setup *setup = &integrator->setup;
     tile_stepper_forget_graphs(tiles_of(integrator)->stepper);
+    follow_limit(tiles_of(integrator));
     if (!assemble_operator(job, setup->validation, integrator->gain_dt, &tiles_of(integrator)->op,
                            error))
         return false;

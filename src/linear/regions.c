@@ -144,7 +144,8 @@ void regions_gather_sums(struct regions *r)
 }
 
 /* Whether a region has a sink on any rank travels as its first extreme. */
-static void find_singular(struct regions *r, const struct run_of_cells *runs, int64_t count)
+static void find_singular(struct regions *r, const struct run_of_cells *runs, int64_t count,
+                          struct box cells)
 {
     const struct context *context = r->device->context;
     clear_extremes(r);
@@ -152,11 +153,17 @@ static void find_singular(struct regions *r, const struct run_of_cells *runs, in
         if (runs[k].has_sink && !runs[k].alone)
             region_with(r, runs[k].first)->extreme[0] = 1.0;
     share_extremes(r);
-    struct singular_cells own = {0, INT64_MAX};
-    for (const struct run_of_cells *run = runs; run < runs + count; run++)
-        if (run->alone ? !run->has_sink : region_with(r, run->first)->extreme[0] < 0.0)
-            own = (struct singular_cells){own.count + run->end - run->begin,
-                                          min64(own.first, run->first)};
+    struct singular_cells own = {0, INT64_MAX, NULL};
+    for (const struct run_of_cells *run = runs; run < runs + count; run++) {
+        if (run->alone ? run->has_sink : region_with(r, run->first)->extreme[0] >= 0.0)
+            continue;
+        own.count += run->end - run->begin;
+        own.first = min64(own.first, run->first);
+        own.cells = own.cells ? own.cells : allocate((size_t)box_cells(cells), 1);
+        memset(own.cells + run->row * box_width(cells) + run->begin, 1,
+               (size_t)(run->end - run->begin));
+    }
+    r->singular.cells = own.cells;
     r->singular.count = (int64_t)ranks_wrapping_sum(context, (uint64_t)own.count);
     r->singular.first = ranks_min_integer(context, own.first);
 }
@@ -216,7 +223,7 @@ void regions_find(struct regions *r, const struct band *band, struct device *dev
     if (device->context->size > 1)
         assign_slots(r, cells.y0 * box_width(cells));
     r->slots = allocate((size_t)(r->spanning * EXTREMES), sizeof(double));
-    find_singular(r, runs, count);
+    find_singular(r, runs, count, cells);
     cut_segments(r, runs, count, cells, stream);
     r->units = allocate((size_t)(r->count + r->spanning), sizeof *r->units);
     r->sum_bits =
@@ -231,6 +238,7 @@ void regions_free(struct regions *r)
         r->device->ops->release(r->device, MEMORY_DEVICE, r->on_device.each);
         r->device->ops->release(r->device, MEMORY_MAPPED, r->values);
     }
+    free(r->singular.cells);
     free(r->each);
     free(r->region_of);
     free(r->slots);

@@ -9,7 +9,8 @@
 /* The cells that are joined to no sink. With any of them, the steady state is not unique. */
 struct singular_cells {
     int64_t count;
-    int64_t first; /* a global index */
+    int64_t first;  /* a global index */
+    uint8_t *cells; /* whether each of the band's is one; NULL if none is. The regions own it. */
 };
 
 struct region {

@@ -1,7 +1,9 @@
 #include "mesh/grid.h"
 
 #include "core/operations.h"
+#include "mesh/metric.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define RADIANS (M_PI / 180.0)
@@ -9,6 +11,45 @@
 struct box grid_box(const struct grid *grid)
 {
     return (struct box){0, grid->cells[AXIS_X], 0, grid->cells[AXIS_Y]};
+}
+
+bool grid_cell(const struct grid *grid, int64_t i, int64_t j, struct cell *cell)
+{
+    const int64_t ny = grid->cells[AXIS_Y];
+    const bool beyond = grid->fold.kind && j >= ny;
+    const bool on_fold = fold_rows(grid->fold) && j == ny - 1;
+    const int64_t image = beyond || on_fold ? grid_wrap(grid, AXIS_X, grid->fold.mirror - i) : 0;
+    const bool turned = beyond || (on_fold && image < grid_wrap(grid, AXIS_X, i));
+    if (turned) {
+        i = image;
+        j = 2 * ny - 1 - fold_rows(grid->fold) - j;
+    }
+    *cell = (struct cell){grid_nearest(grid, AXIS_X, i), grid_nearest(grid, AXIS_Y, j), turned};
+    return grid_wrap(grid, AXIS_X, i) >= 0 && grid_wrap(grid, AXIS_Y, j) >= 0;
+}
+
+struct box grid_rows_under(const struct grid *grid, struct box box)
+{
+    struct box rows = {0, grid->cells[AXIS_X], INT64_MAX, 0};
+    for (int64_t j = box.y0; j < box.y1; j++) {
+        struct cell cell;
+        (void)grid_cell(grid, 0, j, &cell);
+        rows.y0 = min64(rows.y0, cell.j);
+        rows.y1 = max64(rows.y1, cell.j + 1);
+    }
+    return box_is_empty(box) ? (struct box){0} : rows;
+}
+
+void grid_take_row(const struct grid *grid, struct box rows, const double *from,
+                   struct span_of_cells span, double *values)
+{
+    const bool is_inner = span.j >= 0 && span.j < grid->cells[AXIS_Y] - 1;
+    for (int64_t i = span.i; i < span.i + span.count; i++) {
+        struct cell cell = {i, span.j, false};
+        if (!is_inner || i < 0 || i >= rows.x1)
+            (void)grid_cell(grid, i, span.j, &cell);
+        *values++ = from[box_index(rows, cell.i, cell.j)];
+    }
 }
 
 static double extent(const struct grid *grid, enum axis axis)
@@ -54,6 +95,23 @@ int64_t grid_locate(const struct grid *grid, enum axis axis, double coordinate)
     return min64((int64_t)place, grid->cells[axis] - 1);
 }
 
+bool grid_find(const struct grid *grid, const double at[AXES], int64_t *cell, struct error *error)
+{
+    if (grid->metric)
+        return grid->metric->locate(grid->metric, at, cell, error);
+    const int64_t i = grid_locate(grid, AXIS_X, at[AXIS_X]),
+                  j = grid_locate(grid, AXIS_Y, at[AXIS_Y]);
+    *cell = i < 0 || j < 0 ? -1 : j * grid->cells[AXIS_X] + i;
+    return true;
+}
+
+struct label grid_span_text(const struct grid *grid)
+{
+    return grid->metric ? (struct label){""}
+                        : label_format(", which spans %g to %g and %g to %g", grid->from[AXIS_X],
+                                       grid->to[AXIS_X], grid->from[AXIS_Y], grid->to[AXIS_Y]);
+}
+
 double grid_distance(const struct grid *grid, double x0, double y0, double x1, double y1)
 {
     return distance_on(grid_curvature_radius(grid), x0, y0, x1, y1);
@@ -93,9 +151,12 @@ struct face_size grid_south_face(const struct grid *grid, int64_t row)
 
 struct label grid_place(const struct grid *grid, int64_t i, int64_t j)
 {
-    bool sphere = grid->geometry == GEOMETRY_SPHERE;
-    return label_format("%s = %.6g, %s = %.6g", sphere ? "lon" : "x", grid_centre(grid, AXIS_X, i),
-                        sphere ? "lat" : "y", grid_centre(grid, AXIS_Y, j));
+    const bool sphere = grid->geometry == GEOMETRY_SPHERE;
+    double at[AXES] = {grid_centre(grid, AXIS_X, i), grid_centre(grid, AXIS_Y, j)};
+    if (grid->metric && !grid->metric->place(grid->metric, i, j, at))
+        return label_format("column %" PRId64 ", row %" PRId64, i, j);
+    return label_format("%s = %.6g, %s = %.6g", sphere ? "lon" : "x", at[AXIS_X],
+                        sphere ? "lat" : "y", at[AXIS_Y]);
 }
 
 struct label grid_place_of(const struct grid *grid, int64_t cell)

@@ -40,9 +40,10 @@ int64_t layout_deepest_halo(const struct grid *grid, const int64_t layout[AXES])
 {
     int64_t deepest = INT64_MAX;
     for (int axis = 0; axis < AXES; axis++)
-        if (layout[axis] > 1 || grid->periodic[axis])
-            deepest = min64(deepest,
-                            grid->cells[axis] - first_cell(grid, layout, axis, layout[axis] - 1));
+        if (layout[axis] > 1 || grid->periodic[axis] || grid->fold.kind)
+            deepest = min64(deepest, grid->cells[axis] -
+                                         first_cell(grid, layout, axis, layout[axis] - 1) -
+                                         (axis == AXIS_Y ? fold_rows(grid->fold) : 0));
     return deepest;
 }
 
@@ -61,14 +62,16 @@ struct tile tile_of(const struct grid *grid, const int64_t layout[AXES], int64_t
         .joined = {[WEST] = grid->periodic[AXIS_X] || column > 0,
                    [EAST] = grid->periodic[AXIS_X] || column < across - 1,
                    [SOUTH] = grid->periodic[AXIS_Y] || row > 0,
-                   [NORTH] = grid->periodic[AXIS_Y] || row < up - 1},
+                   [NORTH] = grid->periodic[AXIS_Y] || grid->fold.kind || row < up - 1},
+        .fold = grid->fold,
+        .all_columns = grid->cells[AXIS_X],
     };
 }
 
 int tile_neighbour(const struct tile *tile, int dx, int dy)
 {
     if ((dx && !tile->joined[dx < 0 ? WEST : EAST]) ||
-        (dy && !tile->joined[dy < 0 ? SOUTH : NORTH]))
+        (dy && !tile->joined[dy < 0 ? SOUTH : NORTH]) || (dy > 0 && tile_meets_fold(tile)))
         return -1;
     int64_t column = (tile->place[AXIS_X] + dx + tile->layout[AXIS_X]) % tile->layout[AXIS_X];
     int64_t row = (tile->place[AXIS_Y] + dy + tile->layout[AXIS_Y]) % tile->layout[AXIS_Y];

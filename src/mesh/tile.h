@@ -9,7 +9,9 @@ struct tile {
     int64_t layout[AXES], place[AXES];
     struct box cells;   /* in global indices */
     bool joined[SIDES]; /* has a neighbour on that side, perhaps itself */
-    const int *ranks;   /* borrowed: the rank at each place, if they do not count up; else NULL */
+    struct fold fold;   /* the grid's; it joins the north of the last row of tiles */
+    int64_t all_columns;
+    const int *ranks; /* borrowed: the rank at each place, if they do not count up; else NULL */
 };
 
 /* The layout whose tiles have the shortest sides. False if none gives every rank a cell. */
@@ -24,7 +26,12 @@ int64_t layout_common_width(int64_t nx, int64_t across);
 
 struct tile tile_of(const struct grid *grid, const int64_t layout[AXES], int64_t place);
 
-/* The rank that is dx and dy tiles away, each -1, 0 or 1; or -1 beyond a wall. */
+static inline bool tile_meets_fold(const struct tile *tile)
+{
+    return tile->fold.kind && tile->place[AXIS_Y] == tile->layout[AXIS_Y] - 1;
+}
+
+/* The rank that is dx and dy tiles away, each -1, 0 or 1; or -1 beyond a wall or the fold. */
 int tile_neighbour(const struct tile *tile, int dx, int dy);
 
 /* The tile in its own indices, and `ghost` cells beyond it on the sides that are joined. */

@@ -134,8 +134,9 @@ hid_t h5_dataset(const struct h5_writer *w, const char *name, struct h5_shape sh
         H5_CHECK(w, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
     if (nan_fill)
         H5_CHECK(w, H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &nan));
-    hid_t dataset = H5_CHECK(w, H5Dcreate2(w->file.id, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT,
-                                           creation, H5P_DEFAULT));
+    hid_t dataset = H5_CHECK(w, H5Dcreate2(w->file.id, name,
+                                           shape.single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE,
+                                           space, H5P_DEFAULT, creation, H5P_DEFAULT));
     H5_CHECK(w, H5Pclose(creation));
     H5_CHECK(w, H5Sclose(space));
     return dataset;
@@ -191,10 +192,17 @@ void h5_write_box(const struct h5_writer *w, hid_t dataset, struct box box, cons
     H5_CHECK(w, H5Pclose(transfer));
 }
 
-static void put_attribute(const struct h5_writer *w, hid_t object, const char *name, hid_t type,
-                          const void *value)
+void h5_write_whole(const struct h5_writer *w, hid_t dataset, const double *values)
 {
-    hid_t space = H5_CHECK(w, H5Screate(H5S_SCALAR));
+    errno = 0;
+    H5_CHECK(w, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+}
+
+static void put_attribute(const struct h5_writer *w, hid_t object, const char *name, hid_t type,
+                          const void *value, hsize_t count)
+{
+    hid_t space =
+        H5_CHECK(w, count > 1 ? H5Screate_simple(1, &count, NULL) : H5Screate(H5S_SCALAR));
     hid_t attribute = H5_CHECK(w, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     H5_CHECK(w, H5Awrite(attribute, type, value));
     H5_CHECK(w, H5Aclose(attribute));
@@ -205,16 +213,22 @@ void h5_put_text(const struct h5_writer *w, hid_t object, const char *name, cons
 {
     hid_t type = H5_CHECK(w, H5Tcopy(H5T_C_S1));
     H5_CHECK(w, H5Tset_size(type, *value ? strlen(value) : 1));
-    put_attribute(w, object, name, type, value);
+    put_attribute(w, object, name, type, value, 1);
     H5_CHECK(w, H5Tclose(type));
 }
 
 void h5_put_integer(const struct h5_writer *w, hid_t object, const char *name, int64_t value)
 {
-    put_attribute(w, object, name, H5T_NATIVE_INT64, &value);
+    put_attribute(w, object, name, H5T_NATIVE_INT64, &value, 1);
 }
 
 void h5_put_number(const struct h5_writer *w, hid_t object, const char *name, double value)
 {
-    put_attribute(w, object, name, H5T_NATIVE_DOUBLE, &value);
+    put_attribute(w, object, name, H5T_NATIVE_DOUBLE, &value, 1);
+}
+
+void h5_put_numbers(const struct h5_writer *w, hid_t object, const char *name, const double *values,
+                    int count)
+{
+    put_attribute(w, object, name, H5T_NATIVE_DOUBLE, values, (hsize_t)count);
 }

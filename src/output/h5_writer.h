@@ -44,9 +44,10 @@ struct h5_shape {
     int64_t lengths[3];
     int64_t chunk[3]; /* zeros for a contiguous dataset, whose space is allotted at once */
     bool unlimited;   /* the first dimension */
+    bool single;      /* float32, not float64 */
 };
 
-/* Of float64. With `nan_fill`, HDF5's fill value is NaN. */
+/* With `nan_fill`, HDF5's fill value is NaN. */
 hid_t h5_dataset(const struct h5_writer *writer, const char *name, struct h5_shape shape,
                  bool nan_fill);
 /* For one rank. Makes holes for all chunks of a map, and lists where they start, in bytes. */
@@ -57,8 +58,13 @@ void h5_allot_chunks(struct h5_writer *writer, hid_t dataset, struct box map, in
 void h5_write_box(const struct h5_writer *writer, hid_t dataset, struct box box,
                   const double *values);
 
+/* For one rank. */
+void h5_write_whole(const struct h5_writer *writer, hid_t dataset, const double *values);
+
 void h5_put_text(const struct h5_writer *writer, hid_t object, const char *name, const char *value);
 void h5_put_integer(const struct h5_writer *writer, hid_t object, const char *name, int64_t value);
 void h5_put_number(const struct h5_writer *writer, hid_t object, const char *name, double value);
+void h5_put_numbers(const struct h5_writer *writer, hid_t object, const char *name,
+                    const double *values, int count);
 
 #endif

@@ -20,6 +20,7 @@ static struct cell_row piece_of(const struct cell_row *row, int64_t from)
     piece.values += from;
     piece.first += from;
     piece.in_use = row->in_use ? row->in_use + from : NULL;
+    piece.areas = row->areas ? row->areas + from : NULL;
     piece.count = min64(PIECE_CELLS, row->count - from);
     return piece;
 }
@@ -84,6 +85,20 @@ static void find_not_finite(struct reductions *reductions, const struct cell_row
             reductions->first_not_finite = min64(reductions->first_not_finite, piece->first + k);
 }
 
+static void add_by_areas(struct reductions *reductions, const struct cell_row *piece,
+                         const double *used, int64_t count)
+{
+    double areas[PIECE_CELLS], terms[PIECE_CELLS];
+    for (int64_t k = 0, n = 0; k < piece->count; k++)
+        if (!piece->in_use || piece->in_use[k]) {
+            areas[n] = piece->areas[k];
+            terms[n] = areas[n] * used[n];
+            n++;
+        }
+    exact_sum_add_all(&reductions->area, areas, count);
+    exact_sum_add_all(&reductions->weighted, terms, count);
+}
+
 void reductions_add_row(struct reductions *reductions, const struct cell_row *row)
 {
     double gathered[PIECE_CELLS];
@@ -97,8 +112,12 @@ void reductions_add_row(struct reductions *reductions, const struct cell_row *ro
             piece.in_use ? gather_used(&piece, piece.values, gathered) : piece.count;
         if (!add_extremes(reductions, used, count))
             find_not_finite(reductions, &piece);
-        exact_sum_add_copies(&reductions->area, row->area, count);
-        add_multiples(&reductions->weighted, row->area, used, count);
+        if (row->areas) {
+            add_by_areas(reductions, &piece, used, count);
+        } else {
+            exact_sum_add_copies(&reductions->area, row->area, count);
+            add_multiples(&reductions->weighted, row->area, used, count);
+        }
         if (row->capacity != 0.0)
             add_multiples(&reductions->heat, row->capacity, used, count);
     }
@@ -109,7 +128,7 @@ WIDE_LOOPS static void compute_heat(const struct cell_row *piece, double dt, con
 {
 #pragma omp simd
     for (int64_t k = 0; k < piece->count; k++)
-        heat[k] = (dt > 0.0 ? dt / gain[k] : gain[k]) * piece->values[k];
+        heat[k] = (dt > 0.0 ? dt / gain[k] : gain[k]) * piece->values[k] * piece->share;
 }
 
 void reductions_add_heat(struct reductions *reductions, const struct cell_row *row, double dt,

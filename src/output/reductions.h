@@ -24,6 +24,8 @@ struct cell_row {
     const uint8_t *in_use; /* NULL if all are */
     int64_t count, first;  /* `first` is the global index of values[0] */
     double area;           /* of each cell */
+    const double *areas;   /* in its place, if they differ; else NULL */
+    double share;          /* of its heat that each cell counts for */
     double capacity; /* C x area of each cell, or 0 to leave the heat to reductions_add_heat */
 };
 

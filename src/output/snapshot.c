@@ -7,6 +7,7 @@
 #include "system/files.h"
 
 #include <hdf5_hl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define BLOCK_CELLS (INT64_C(1) << 16)
@@ -16,7 +17,7 @@
 #define LEAST_CHUNK_CELLS (INT64_C(1) << 19)
 #define MOST_CHUNK_CELLS (INT64_C(1) << 23)
 /* By this name netCDF knows a dimension that has no variable. It ends with the length. */
-#define PLACEHOLDER_NAME "This is a netCDF dimension but not a netCDF variable.         2"
+#define PLACEHOLDER_NAME "This is a netCDF dimension but not a netCDF variable.%10" PRId64
 
 static void put_attributes(const struct h5_writer *w, const struct snapshot_layout *layout,
                            const hid_t *datasets, int after)
@@ -31,6 +32,8 @@ static void put_attributes(const struct h5_writer *w, const struct snapshot_layo
             h5_put_text(w, owner, attribute->name, attribute->text);
         else if (attribute->type == ATTRIBUTE_INTEGER)
             h5_put_integer(w, owner, attribute->name, attribute->integer);
+        else if (attribute->count > 1)
+            h5_put_numbers(w, owner, attribute->name, attribute->numbers, attribute->count);
         else
             h5_put_number(w, owner, attribute->name, attribute->number);
     }
@@ -61,13 +64,16 @@ static int64_t even_share(int64_t cells, int64_t most)
 static struct snapshot_chunks plan_chunks(const struct snapshot *snapshot,
                                           const int64_t layout[AXES])
 {
-    const struct grid *grid = snapshot->grid;
+    const struct storage *storage = snapshot_storage(snapshot);
+    const int64_t *stored = storage ? storage->stored : snapshot->grid->cells;
+    const struct grid *grid = &(struct grid){.cells = {stored[AXIS_X], stored[AXIS_Y]}};
     const int64_t share = box_cells(tile_of(grid, layout, 0).cells) / CHUNKS_PER_TILE;
     const int64_t cells = max64(LEAST_CHUNK_CELLS, min64(share, MOST_CHUNK_CELLS));
     const int64_t common = layout_common_width(grid->cells[AXIS_X], layout[AXIS_X]);
     struct snapshot_chunks chunks = {
         .width = even_share(common ? common : grid->cells[AXIS_X], MOST_CHUNK_CELLS),
-        .arrays = snapshot->field_count + 2};
+        .arrays = snapshot->field_count + 2,
+        .all = grid_box(grid)};
     chunks.height = even_share(grid->cells[AXIS_Y], cells / chunks.width);
     chunks.count = box_blocks(grid_box(grid), chunks.width, chunks.height);
     chunks.offsets = allocate((size_t)(chunks.arrays * chunks.count), sizeof *chunks.offsets);
@@ -80,7 +86,9 @@ static hid_t define_variable(const struct h5_writer *w, const struct snapshot_la
                              const struct snapshot_chunks *chunks)
 {
     const bool large = v->content >= CONTENT_AREA;
-    struct h5_shape shape = {.rank = v->rank, .unlimited = v->dimensions[0] == DIMENSION_TIME};
+    struct h5_shape shape = {.rank = v->rank,
+                             .unlimited = v->rank && v->dimensions[0] == DIMENSION_TIME,
+                             .single = v->kept && v->kept->single};
     for (int d = 0; d < v->rank; d++) {
         shape.lengths[d] = layout->lengths[v->dimensions[d]];
         if (large || shape.unlimited)
@@ -103,15 +111,20 @@ static void put_layout(struct h5_writer *w, const struct snapshot_layout *layout
         datasets[k] = define_variable(w, layout, v, chunks);
         if (v->rank == 1) {
             scales[v->dimensions[0]] = datasets[k];
-            H5_CHECK(w,
-                     H5DSset_scale(datasets[k],
-                                   v->content == CONTENT_PLACEHOLDER ? PLACEHOLDER_NAME : v->name));
+            H5_CHECK(
+                w, H5DSset_scale(
+                       datasets[k],
+                       v->content == CONTENT_PLACEHOLDER
+                           ? label_format(PLACEHOLDER_NAME, layout->lengths[v->dimensions[0]]).chars
+                           : v->name));
         }
         put_attributes(w, layout, datasets, k);
         for (int d = 0; v->rank > 1 && d < v->rank; d++)
             H5_CHECK(w, H5DSattach_scale(datasets[k], scales[v->dimensions[d]], (unsigned)d));
         const int array = v->content == CONTENT_AREA ? chunks->arrays - 1 : v->field + 1;
-        if (v->content < CONTENT_AREA)
+        if (v->kept)
+            h5_write_whole(w, datasets[k], v->kept->values);
+        else if (v->content < CONTENT_AREA)
             put_values(w, layout, v, datasets[k]);
         else
             h5_allot_chunks(w, datasets[k], snapshot_extent(layout, v), chunks->width,

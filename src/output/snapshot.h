@@ -7,7 +7,7 @@
 #define HALOCLINE_OUTPUT_SNAPSHOT_H
 
 #include "core/context.h"
-#include "mesh/grid.h"
+#include "output/kept_coordinates.h"
 
 #define MOST_SNAPSHOT_FIELDS 6
 
@@ -20,6 +20,7 @@ struct snapshot_field {
 /* All borrowed. */
 struct snapshot {
     const struct grid *grid;
+    const struct kept_coordinates *kept; /* may be NULL */
     const char *variable;
     const char *units, *parent; /* may be NULL */
     const char *settings;
@@ -33,12 +34,19 @@ struct snapshot {
     struct snapshot_field fields[MOST_SNAPSHOT_FIELDS];
 };
 
+/* NULL unless the file has its cells as those of grid.like are stored. */
+static inline const struct storage *snapshot_storage(const struct snapshot *snapshot)
+{
+    return snapshot->kept ? snapshot->kept->storage : NULL;
+}
+
 /* Where the large arrays lie in a file: the fields, the main one first, and then the areas. A chunk
  * is as wide as a tile if the layout allows, so that a rank's rows follow each other. */
 struct snapshot_chunks {
     int64_t width, height; /* in cells; those at the grid's edges are padded */
     int64_t count;         /* in each array, row by row as box_block counts them */
     int arrays;
+    struct box all;   /* the file's cells */
     int64_t *offsets; /* in bytes, array after array; the caller frees it */
 };
 
@@ -51,7 +59,10 @@ double snapshot_time(const struct snapshot *snapshot, double seconds_back);
  *   variables       {name: {dimensions, type, attributes}}, in the file's order. A coordinate or
  *                   its bounds also has `values`, flat and exact. cell_area has `row_values`, one
  *                   for each row. The fields have neither.
- *   attributes      {name: {type, value}}. The type is text, int64 or float64; NaN is null.
+ *   attributes      {name: {type, value}}. The type is text, int64 or float64; NaN is null. Several
+ *                   numbers make a list.
+ *   cells           On a curvilinear grid, for each of the file's cells its index in the grid.
+ *                   cell_area then has `values`.
  * It is not collective, and does not read the `values` of the fields. */
 char *snapshot_describe(const struct snapshot *snapshot);
 

@@ -110,15 +110,25 @@ struct expected_values {
     const struct snapshot_layout *layout;
     const struct snapshot_variable *variable;
     struct box box;
-    const double *field; /* the box row by row; NULL if the layout knows the values */
+    const double *field; /* over the tile; NULL if the layout knows the values */
+    struct box tile;
 };
 
 static bool row_is_same(const struct expected_values *e, struct box block, int64_t j,
                         const double *found)
 {
-    if (e->field)
+    const struct storage *storage = snapshot_storage(e->layout->snapshot);
+    if (e->field && !storage)
         return memcmp(found, e->field + box_index(e->box, block.x0, j),
                       (size_t)box_width(block) * sizeof(double)) == 0;
+    for (int64_t i = block.x0; e->field && i < block.x1; i++) {
+        const struct cell cell = storage_cell(storage, i, j);
+        const double right = e->field[box_index(e->tile, cell.i, cell.j)];
+        if (isnan(right) ? !isnan(found[i - block.x0]) : found[i - block.x0] != right)
+            return false;
+    }
+    if (e->field)
+        return true;
     /* Another maths library may round the geometry otherwise, but not the time. */
     const double tolerance = e->variable->dimensions[0] == DIMENSION_TIME ? 0.0 : 1e-12;
     bool same = true;
@@ -144,8 +154,8 @@ static bool holds(hid_t file, const struct expected_values *e, double *room)
     return same;
 }
 
-/* Each rank checks its tile of the large arrays, and rank 0 also the coordinates. An instant may
- * have been written with bounds in time or without. */
+/* Each rank checks its tile of the large arrays, and rank 0 also the coordinates, but for those
+ * that come from a file. An instant may have been written with bounds in time or without. */
 static bool holds_values(const struct context *context, const char *path, const struct snapshot *s,
                          struct box tile, const double *values)
 {
@@ -154,17 +164,25 @@ static bool holds_values(const struct context *context, const char *path, const 
     struct error unreadable;
     snapshot_lay_out(&layout, s);
     double *room = reallocate(NULL, BLOCK_CELLS, sizeof(double));
+    struct box boxes[MOST_STORED_BOXES];
+    const int count = storage_boxes(snapshot_storage(s), tile, boxes);
     bool same = h5_file_open(&file, path, O_RDONLY, &unreadable);
     for (int k = 0; same && k < layout.variable_count; k++) {
         const struct snapshot_variable *v = &layout.variables[k];
+        if (v->kept || (v->content == CONTENT_AREA && snapshot_storage(s)))
+            continue;
         const bool large = v->content >= CONTENT_AREA;
-        struct expected_values e = {&layout, v, large ? tile : snapshot_extent(&layout, v), NULL};
+        struct expected_values e = {&layout, v, snapshot_extent(&layout, v), NULL, tile};
         if (v->content == CONTENT_FIELD)
             e.field = v->field < 0 ? values : s->fields[v->field].values;
         const bool optional = v->content == CONTENT_PLACEHOLDER ||
                               (v->content == CONTENT_TIME_BOUNDS && s->averaged_seconds == 0.0);
-        if (large || (context->rank == 0 && !optional))
+        if (!large && context->rank == 0 && !optional)
             same = holds(file.id, &e, room);
+        for (int b = 0; large && same && b < count; b++) {
+            e.box = boxes[b];
+            same = holds(file.id, &e, room);
+        }
     }
     h5_file_end(&file);
     free(room);

@@ -35,7 +35,16 @@ static void gather(const struct snapshot_part *part, int array, struct box block
 {
     const int64_t width = box_width(block);
     for (int64_t j = block.y0; j < block.y1; j++, room += pitch) {
-        if (array < part->chunks->arrays - 1) {
+        const bool is_field = array < part->chunks->arrays - 1;
+        if (part->storage) {
+            for (int64_t i = block.x0; i < block.x1; i++) {
+                const struct cell cell = storage_cell(part->storage, i, j);
+                const int64_t at = box_index(part->tile, cell.i, cell.j);
+                room[i - block.x0] = is_field ? part->fields[array][at]
+                                     : storage_is_copy(part->storage, i, j) ? 0.0
+                                                                            : part->areas[at];
+            }
+        } else if (is_field) {
             memcpy(room, part->fields[array] + box_index(part->tile, block.x0, j),
                    (size_t)(width * CELL_BYTES));
         } else {
@@ -47,14 +56,14 @@ static void gather(const struct snapshot_part *part, int array, struct box block
     }
 }
 
-/* Writes what the tile has of one chunk. That takes a write for each row only if other ranks have
- * cells of the same rows. */
-static bool write_chunk(int file, const struct snapshot_part *part, int array, int64_t index,
-                        double *room)
+/* Writes what a box of the file has of one chunk. That takes a write for each row only if other
+ * ranks have cells of the same rows. */
+static bool write_chunk(int file, const struct snapshot_part *part, struct box box, int array,
+                        int64_t index, double *room)
 {
     const struct snapshot_chunks *chunks = part->chunks;
-    const struct box chunk = box_block(grid_box(part->grid), chunks->width, chunks->height, index);
-    const struct box own = box_overlap(chunk, part->tile);
+    const struct box chunk = box_block(chunks->all, chunks->width, chunks->height, index);
+    const struct box own = box_overlap(chunk, box);
     if (box_is_empty(own))
         return true;
     const bool whole_rows = box_width(own) == box_width(chunk) && chunks->width <= BLOCK_CELLS;
@@ -66,8 +75,8 @@ static bool write_chunk(int file, const struct snapshot_part *part, int array, i
         const int64_t start =
             chunks->offsets[array * chunks->count + index] +
             ((block.y0 - chunk.y0) * chunks->width + block.x0 - chunk.x0) * CELL_BYTES;
-        const bool in_place = array < chunks->arrays - 1 && pitch == box_width(part->tile) &&
-                              pitch == box_width(block);
+        const bool in_place = !part->storage && array < chunks->arrays - 1 &&
+                              pitch == box_width(part->tile) && pitch == box_width(block);
         if (!in_place)
             gather(part, array, block, pitch, room);
         if (!file_write_at(
@@ -84,10 +93,13 @@ static bool write_chunk(int file, const struct snapshot_part *part, int array, i
 
 static bool write_arrays(int file, const struct snapshot_part *part, double *room)
 {
+    struct box boxes[MOST_STORED_BOXES];
+    const int count = storage_boxes(part->storage, part->tile, boxes);
     bool ok = true;
     for (int array = 0; array < part->chunks->arrays; array++)
         for (int64_t index = 0; ok && index < part->chunks->count; index++)
-            ok = write_chunk(file, part, array, index, room);
+            for (int b = 0; ok && b < count; b++)
+                ok = write_chunk(file, part, boxes[b], array, index, room);
     return ok;
 }
 

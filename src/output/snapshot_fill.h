@@ -13,6 +13,8 @@ struct snapshot_part {
     struct box tile;
     /* Each field's tile, row by row, and NaN where a cell is left out. The main one is first. */
     const double *fields[1 + MOST_SNAPSHOT_FIELDS];
+    const struct storage *storage; /* these two only on a curvilinear grid */
+    const double *areas;           /* of the tile */
 };
 
 /* Returns when the part is on the disk. A worker may call it. */

@@ -44,7 +44,8 @@ static int add_dimension(struct snapshot_layout *layout, enum snapshot_dimension
 {
     layout->dimension_names[dimension] = name;
     layout->lengths[dimension] = length;
-    return add_variable(layout, (struct snapshot_variable){name, content, 1, {dimension}, 0});
+    return add_variable(layout,
+                        (struct snapshot_variable){name, content, 1, {dimension}, .field = 0});
 }
 
 static struct snapshot_attribute *add_attribute(struct snapshot_layout *layout, int owner,
@@ -91,9 +92,10 @@ static void add_time(struct snapshot_layout *layout)
     add_dimension(layout, DIMENSION_BOUNDS, "bnds", 2, CONTENT_PLACEHOLDER);
     if (!layout->snapshot->has_bounds)
         return;
-    add_variable(layout,
-                 (struct snapshot_variable){
-                     "time_bnds", CONTENT_TIME_BOUNDS, 2, {DIMENSION_TIME, DIMENSION_BOUNDS}, 0});
+    add_variable(
+        layout,
+        (struct snapshot_variable){
+            "time_bnds", CONTENT_TIME_BOUNDS, 2, {DIMENSION_TIME, DIMENSION_BOUNDS}, .field = 0});
     add_text(layout, time, "bounds", "time_bnds");
 }
 
@@ -107,21 +109,79 @@ static void add_axis(struct snapshot_layout *layout, enum axis axis, enum snapsh
     add_text(layout, centres, "units", style->units);
     add_text(layout, centres, "axis", style->letter);
     add_text(layout, centres, "bounds", style->bounds);
-    add_variable(layout, (struct snapshot_variable){
-                             style->bounds, CONTENT_EDGES, 2, {along, DIMENSION_BOUNDS}, 0});
+    add_variable(layout,
+                 (struct snapshot_variable){
+                     style->bounds, CONTENT_EDGES, 2, {along, DIMENSION_BOUNDS}, .field = 0});
+}
+
+static void add_kept_attributes(struct snapshot_layout *layout, int kept_owner, int owner)
+{
+    const struct kept_coordinates *kept = layout->snapshot->kept;
+    for (const struct kept_attribute *from = kept->attributes;
+         from < kept->attributes + kept->attribute_count; from++) {
+        if (from->owner != kept_owner)
+            continue;
+        struct snapshot_attribute *to = add_attribute(layout, owner, from->name,
+                                                      from->text         ? ATTRIBUTE_TEXT
+                                                      : from->is_integer ? ATTRIBUTE_INTEGER
+                                                                         : ATTRIBUTE_NUMBER);
+        to->text = from->text;
+        to->number = from->numbers[0];
+        to->integer = from->is_integer ? (int64_t)from->numbers[0] : 0;
+        to->numbers = from->numbers;
+        to->count = from->count;
+    }
+}
+
+/* A dimension comes before any variable that lies along it. */
+static void add_kept(struct snapshot_layout *layout)
+{
+    const struct kept_coordinates *kept = layout->snapshot->kept;
+    add_kept_attributes(layout, SNAPSHOT_ROOT, SNAPSHOT_ROOT);
+    for (enum snapshot_dimension d = DIMENSION_Y; d < DIMENSIONS; d++) {
+        if (!kept->dimension_names[d])
+            continue;
+        bool has_variable = false;
+        for (int k = 0; k < kept->variable_count; k++)
+            has_variable |= kept->variables[k].rank == 1 && kept->variables[k].dimensions[0] == d;
+        layout->dimension_names[d] = kept->dimension_names[d];
+        layout->lengths[d] = kept->lengths[d];
+        if (!has_variable)
+            add_dimension(layout, d, kept->dimension_names[d], kept->lengths[d],
+                          CONTENT_PLACEHOLDER);
+    }
+    for (int k = 0; k < kept->variable_count; k++) {
+        const struct kept_variable *v = &kept->variables[k];
+        const enum snapshot_dimension *d = v->dimensions;
+        add_kept_attributes(
+            layout, k,
+            add_variable(layout,
+                         (struct snapshot_variable){
+                             v->name, CONTENT_KEPT, v->rank, {d[0], d[1], d[2]}, .kept = v}));
+    }
+}
+
+static void add_links(struct snapshot_layout *layout, int owner)
+{
+    const struct kept_coordinates *kept = layout->snapshot->kept;
+    add_text(layout, owner, "coordinates", kept ? kept->coordinates : NULL);
+    add_text(layout, owner, "grid_mapping", kept ? kept->mapping : NULL);
 }
 
 static void add_field(struct snapshot_layout *layout, struct snapshot_field field, int index)
 {
     const struct snapshot *s = layout->snapshot;
-    const int owner = add_variable(
-        layout,
-        (struct snapshot_variable){
-            field.name, CONTENT_FIELD, 3, {DIMENSION_TIME, DIMENSION_Y, DIMENSION_X}, index});
+    const int owner =
+        add_variable(layout, (struct snapshot_variable){field.name,
+                                                        CONTENT_FIELD,
+                                                        3,
+                                                        {DIMENSION_TIME, DIMENSION_Y, DIMENSION_X},
+                                                        .field = index});
     add_attribute(layout, owner, "_FillValue", ATTRIBUTE_NUMBER)->number = NAN;
     add_text(layout, owner, "long_name", field.long_name);
     add_text(layout, owner, "units", field.units);
     add_text(layout, owner, "cell_measures", "area: cell_area");
+    add_links(layout, owner);
     if (s->has_bounds)
         add_text(layout, owner, "cell_methods",
                  s->averaged_seconds > 0.0 ? "time: mean" : "time: point");
@@ -132,16 +192,21 @@ void snapshot_lay_out(struct snapshot_layout *layout, const struct snapshot *s)
     *layout = (struct snapshot_layout){.snapshot = s, .time_units = time_units(s)};
     add_global_attributes(layout, s);
     add_time(layout);
-    add_axis(layout, AXIS_Y, DIMENSION_Y);
-    add_axis(layout, AXIS_X, DIMENSION_X);
+    if (!snapshot_storage(s)) {
+        add_axis(layout, AXIS_Y, DIMENSION_Y);
+        add_axis(layout, AXIS_X, DIMENSION_X);
+    }
+    if (s->kept)
+        add_kept(layout);
     add_field(layout, (struct snapshot_field){s->variable, s->variable, s->units, NULL}, -1);
     for (int k = 0; k < s->field_count; k++)
         add_field(layout, s->fields[k], k);
     const int area = add_variable(
-        layout,
-        (struct snapshot_variable){"cell_area", CONTENT_AREA, 2, {DIMENSION_Y, DIMENSION_X}, 0});
+        layout, (struct snapshot_variable){
+                    "cell_area", CONTENT_AREA, 2, {DIMENSION_Y, DIMENSION_X}, .field = 0});
     add_text(layout, area, "standard_name", "cell_area");
     add_text(layout, area, "units", "m2");
+    add_links(layout, area);
 }
 
 struct box snapshot_extent(const struct snapshot_layout *layout,

@@ -128,6 +128,8 @@ static bool prepare(struct source *source, struct box box, struct error *error)
 {
     struct spread_array *a = (struct spread_array *)source;
     const struct box all = grid_box(a->grid);
+    if (a->grid->fold.kind)
+        box = grid_rows_under(a->grid, box);
     if (!ranks_any(a->context, !a->values || !box_equals(a->held, box)))
         return true; /* several formulas use it */
     release(source);
@@ -163,8 +165,13 @@ static bool fill(struct source *source, const struct window *window, double *val
     const struct spread_array *a = (struct spread_array *)source;
     const struct box box = window->box;
     for (int64_t j = box.y0; j < box.y1; j++)
-        memcpy(values + box_index(box, box.x0, j), a->values + box_index(a->held, box.x0, j),
-               (size_t)box_width(box) * sizeof(double));
+        if (a->grid->fold.kind)
+            grid_take_row(a->grid, a->held, a->values,
+                          (struct span_of_cells){box.x0, j, box_width(box)},
+                          values + box_index(box, box.x0, j));
+        else
+            memcpy(values + box_index(box, box.x0, j), a->values + box_index(a->held, box.x0, j),
+                   (size_t)box_width(box) * sizeof(double));
     return true;
 }
 
@@ -183,6 +190,16 @@ struct source *array_source(const struct context *context, const struct grid *gr
     return &a->source;
 }
 
+bool array_redistribute(const struct context *context, const struct grid *grid,
+                        struct array_part part, struct box box, double *values, struct error *error)
+{
+    struct source *source = array_source(context, grid, part);
+    const bool ok = prepare(source, box, error) &&
+                    fill(source, &(struct window){.box = box}, values, NULL, error);
+    source_free(source);
+    return ok;
+}
+
 bool array_source_fingerprint(struct source *source, struct box tile, uint64_t *sum,
                               struct error *error)
 {
@@ -192,7 +209,7 @@ bool array_source_fingerprint(struct source *source, struct box tile, uint64_t *
     uint64_t own = 0;
     for (int64_t j = tile.y0; j < tile.y1; j++)
         for (int64_t i = tile.x0; i < tile.x1; i++) {
-            const double value = a->values[box_index(tile, i, j)];
+            const double value = a->values[box_index(a->held, i, j)];
             own +=
                 hash_cell((uint64_t)(j * a->grid->cells[AXIS_X] + i), isnan(value) ? NAN : value);
         }

@@ -16,6 +16,11 @@ struct array_part {
 struct source *array_source(const struct context *context, const struct grid *grid,
                             struct array_part part);
 
+/* Collective. Fills `values` with any box of such an array. */
+bool array_redistribute(const struct context *context, const struct grid *grid,
+                        struct array_part part, struct box box, double *values,
+                        struct error *error);
+
 /* Collective. A checksum that does not depend on the parts. The ranks' tiles cover the grid. */
 bool array_source_fingerprint(struct source *source, struct box tile, uint64_t *sum,
                               struct error *error);

@@ -12,7 +12,8 @@ struct assembly {
     const struct tile *tile;
     struct device *device;
     struct stream *stream;
-    double *initial; /* on the host, 0 where a cell is left out; NULL if not wanted */
+    double *initial;  /* on the host, 0 where a cell is left out; NULL if not wanted */
+    bool only_source; /* has changed since the last assembly, so the rest may be left as it is */
 };
 
 /* These three are collective, fill arrays that are allocated, and fail only if a source does. */

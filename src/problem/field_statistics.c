@@ -184,11 +184,12 @@ WIDE_LOOPS static void look_at_limits(const struct sample *s, struct span_of_cel
     double room[2][SPAN_CELLS];
     const double *capacity = sample_span(s, FIELD_CAPACITY, span, room[0]);
     const double *damping = sample_span(s, FIELD_DAMPING, span, room[1]);
-    const double area = sample_area(s, span.j);
+    double area[SPAN_CELLS];
+    sample_areas(s, span, area);
     find_losses(s, span, limit, found);
 #pragma omp simd
     for (int64_t k = 0; k < span.count; k++)
-        limit[k] = capacity[k] * area / (limit[k] + area * damping[k]);
+        limit[k] = capacity[k] * area[k] / (limit[k] + area[k] * damping[k]);
 
     const int64_t cell = span.j * s->problem->grid->cells[AXIS_X] + span.i;
     keep_shortest(&found->limit, limit, cell, span.count);
@@ -219,11 +220,27 @@ static void look_at_coupling(const struct sample *s, struct span_of_cells run,
 /* Whether all cells of a run but its two ends have the same stability limit. */
 static bool is_even(const struct sample *s, struct span_of_cells run)
 {
-    return run.count > 2 && !s->by_cell[problem_diffusivity(s->problem, WEST)] &&
+    const struct metric *metric = s->problem->grid->metric;
+    return run.count > 2 && (!metric || metric->by_row) &&
+           !s->by_cell[problem_diffusivity(s->problem, WEST)] &&
            !s->by_cell[problem_diffusivity(s->problem, SOUTH)] && !s->by_cell[FIELD_CAPACITY] &&
            !s->by_cell[FIELD_DAMPING] && !is_edge_row(s, run.j) &&
            !memchr(s->in_use + box_index(s->box, run.i, run.j - 1), 0, (size_t)run.count) &&
            !memchr(s->in_use + box_index(s->box, run.i, run.j + 1), 0, (size_t)run.count);
+}
+
+static void look_at_skew(const struct sample *s, struct span_of_cells span,
+                         struct field_statistics *found)
+{
+    const struct grid *grid = s->problem->grid;
+    double skew[SPAN_CELLS];
+    grid->metric->measure(grid->metric, MEASURE_SKEW, span, skew);
+    for (int64_t k = 0; k < span.count; k++)
+        if (skew[k] > MOST_SKEW) {
+            found->skewed++;
+            keep_shorter(&found->skew,
+                         (struct shortest){-skew[k], span.j * grid->cells[AXIS_X] + span.i + k});
+        }
 }
 
 static void look_at_cells_in_use(const struct sample *s, struct span_of_cells run,
@@ -241,8 +258,11 @@ static void look_at_cells_in_use(const struct sample *s, struct span_of_cells ru
         look_at_limits(s, (struct span_of_cells){end - 1, run.j, 1}, found);
         return;
     }
-    for (int64_t i = run.i; i < end; i += SPAN_CELLS)
+    for (int64_t i = run.i; i < end; i += SPAN_CELLS) {
         look_at_limits(s, span_from(i, run.j, end), found);
+        if (s->problem->grid->metric)
+            look_at_skew(s, span_from(i, run.j, end), found);
+    }
 }
 
 static void look_at_cells_left_out(const struct sample *s, struct span_of_cells run,
@@ -287,6 +307,8 @@ void field_statistics_merge(struct field_statistics *all, const struct field_sta
     keep_shorter(&all->decay, part->decay);
     keep_shorter(&all->coupling, part->coupling);
     all->deep_memory = fmax(all->deep_memory, part->deep_memory);
+    keep_shorter(&all->skew, part->skew);
+    all->skewed += part->skewed;
     all->in_use += part->in_use;
     all->left_out += part->left_out;
     all->checksum += part->checksum;

@@ -4,6 +4,8 @@
 
 #include "problem/sample.h"
 
+#define MOST_SKEW 0.1736 /* 10 degrees from a right angle */
+
 enum flaw { FLAW_MISSING, FLAW_NOT_FINITE, FLAW_RANGE, FLAW_POINT, FLAWS };
 
 /* The least of some time over the cells, and the first cell that has it. */
@@ -20,7 +22,8 @@ struct field_statistics {
     struct shortest decay;    /* capacity over damping */
     struct shortest coupling; /* of the deep layer and the state */
     double deep_memory;       /* the longest deep capacity over exchange, where there is exchange */
-    int64_t in_use, left_out;
+    struct shortest skew;     /* the negative of the worst MEASURE_SKEW beyond MOST_SKEW */
+    int64_t in_use, left_out, skewed;
     uint64_t checksum;
 };
 

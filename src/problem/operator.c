@@ -16,7 +16,7 @@ static struct array *array_number(const struct tile_operator *op, int k)
 
 struct operator_kind operator_kind_of(const struct operator_traits *traits)
 {
-    const enum variation k = traits->field[FIELD_DIFFUSIVITY];
+    const enum variation k = traits->uneven ? VARIES_BY_CELL : traits->field[FIELD_DIFFUSIVITY];
     const enum variation c = traits->field[FIELD_CAPACITY];
     const enum variation q = traits->field[FIELD_SOURCE];
     const enum variation b = traits->field[FIELD_DAMPING];
@@ -30,10 +30,10 @@ struct operator_kind operator_kind_of(const struct operator_traits *traits)
 
     kind.by_cell[TERM_WEST] = kind.by_cell[TERM_SOUTH] =
         kind.form == STENCIL_CELLS && (k == VARIES_BY_CELL || kind.masked);
-    kind.by_cell[TERM_GAIN] = c == VARIES_BY_CELL;
+    kind.by_cell[TERM_GAIN] = c == VARIES_BY_CELL || traits->uneven;
     kind.by_cell[TERM_SOURCE] =
-        q != ABSENT && (q == VARIES_BY_CELL || c == VARIES_BY_CELL || kind.masked);
-    kind.by_cell[TERM_DAMPING] = b != ABSENT && (b == VARIES_BY_CELL || c == VARIES_BY_CELL);
+        q != ABSENT && (q == VARIES_BY_CELL || kind.by_cell[TERM_GAIN] || kind.masked);
+    kind.by_cell[TERM_DAMPING] = b != ABSENT && (b == VARIES_BY_CELL || kind.by_cell[TERM_GAIN]);
 
     for (int side = 0; side < SIDES; side++) {
         const bool zero_conductance_will_do =
@@ -76,6 +76,7 @@ struct tile_operator operator_plan(struct operator_kind kind, const struct tile 
     }
     op.stencil = (struct stencil){.form = kind.form,
                                   .forced = kind.forced,
+                                  .symmetric = tile->fold.kind != FOLD_NONE,
                                   .nx = box_width(tile->cells),
                                   .ny = box_height(tile->cells),
                                   .pitch = array_plan(all, sizeof(double)).pitch};

@@ -14,6 +14,7 @@ enum variation { ABSENT, CONSTANT, VARIES_BY_ROW, VARIES_BY_CELL, VARIATIONS };
 struct operator_traits {
     enum variation field[DIFFUSION_FIELDS];
     bool on_plane, masked, wall_has_value[SIDES];
+    bool uneven; /* the cells of a row differ in size */
 };
 
 /* Decided from the whole grid, so that every tile does the same arithmetic. */

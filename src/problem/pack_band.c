@@ -40,7 +40,7 @@ static void add_walls(const struct sample *s, enum band_term term, struct span_o
         for (int64_t i = cells.x0; i < cells.x1; i++) {
             const double weight = kind == BOUNDARY_FIXED
                                       ? sample_wall_conductance(s, side, i, span.j)
-                                      : sample_face(s, side, span.j).length;
+                                      : sample_face(s, side, i, span.j).length;
             values[i - span.i] +=
                 term == BAND_SINK ? weight : weight * sample_wall(s, side, i, span.j);
         }
@@ -91,7 +91,7 @@ static void pack_block(struct packer *packer, struct box block)
 {
     const struct band *band = ((struct band_packer *)packer)->band;
     for (int term = 0; term < BAND_TERMS; term++)
-        if (band->term[term].memory)
+        if (band->term[term].memory && (!packer->job->only_source || term == BAND_SOURCE))
             packer_fill(packer, term, &band->term[term], block);
 }
 

@@ -23,10 +23,10 @@ static void find_term(const struct packer *packer, int term, struct span_of_cell
     double room[2][SPAN_CELLS];
     const double *capacity = sample_span(s, FIELD_CAPACITY, span, room[0]);
     if (term == TERM_GAIN) {
-        const double area = sample_area(s, span.j);
+        sample_areas(s, span, values);
 #pragma omp simd
         for (int64_t k = 0; k < span.count; k++)
-            values[k] = dt / (capacity[k] * area);
+            values[k] = dt / (capacity[k] * values[k]);
     } else {
         const double *rate =
             sample_span(s, term == TERM_SOURCE ? FIELD_SOURCE : FIELD_DAMPING, span, room[1]);
@@ -94,7 +94,7 @@ static struct wall_rule rule_at(const struct sample *s, bool uniform, enum side 
     if (kind == BOUNDARY_FIXED)
         return uniform ? (struct wall_rule){-1.0, 2.0 * value}
                        : (struct wall_rule){-conductance, conductance * value};
-    const double inflow = value * sample_face(s, side, j).length;
+    const double inflow = value * sample_face(s, side, i, j).length;
     return uniform ? (struct wall_rule){1.0, 2.0 * inflow / conductance}
                    : (struct wall_rule){0.0, inflow};
 }

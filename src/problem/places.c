@@ -10,7 +10,7 @@ struct box cells_at_wall(const struct grid *grid, struct box box, enum side side
                                       {nx - 1, nx, box.y0, box.y1},
                                       {box.x0, box.x1, 0, 1},
                                       {box.x0, box.x1, ny - 1, ny}};
-    if (grid->periodic[side <= EAST ? AXIS_X : AXIS_Y])
+    if (grid->periodic[side <= EAST ? AXIS_X : AXIS_Y] || (side == NORTH && grid->fold.kind))
         return (struct box){0};
     return box_overlap(box, beside[side]);
 }
@@ -26,14 +26,27 @@ static struct face_size scale_face(const struct problem *problem, struct face_si
 struct row_size measure_row(const struct problem *problem, int64_t row)
 {
     const struct grid *grid = problem->grid;
-    const struct metric_factors *uneven = problem->factors[AXIS_Y];
-    if (uneven)
-        return (struct row_size){.area = uneven[row].area,
-                                 .west.ratio = uneven[row].west,
-                                 .south.ratio = uneven[row].south};
+    const struct face_size unit = scale_face(problem, (struct face_size){1.0, 1.0});
+    if (grid->metric)
+        return (struct row_size){1.0, unit, unit, unit};
     return (struct row_size){grid_area(grid, row), scale_face(problem, grid_west_face(grid, row)),
                              scale_face(problem, grid_south_face(grid, row)),
                              scale_face(problem, grid_south_face(grid, row + 1))};
+}
+
+struct face_size measure_face(const struct grid *grid, const struct row_size *row, enum side side,
+                              int64_t i, int64_t j)
+{
+    struct face_size face = side <= EAST ? row->west : side == SOUTH ? row->south : row->north;
+    if (!grid->metric)
+        return face;
+    i += side == EAST;
+    j += side == NORTH;
+    face.length *= metric_of_cell(grid->metric,
+                                  side <= EAST ? MEASURE_WEST_LENGTH : MEASURE_SOUTH_LENGTH, i, j);
+    face.ratio *=
+        metric_of_cell(grid->metric, side <= EAST ? MEASURE_WEST_RATIO : MEASURE_SOUTH_RATIO, i, j);
+    return face;
 }
 
 struct places places_of(const struct grid *grid, struct box box, enum side wall)

@@ -40,7 +40,8 @@ enum boundary_kind {
     BOUNDARY_PERIODIC,
     BOUNDARY_INSULATED,
     BOUNDARY_FIXED,
-    BOUNDARY_FLUX
+    BOUNDARY_FLUX,
+    BOUNDARY_FOLD
 };
 
 /* How K at a face follows from its two cells. */
@@ -55,19 +56,10 @@ struct radiation {
     struct albedo_switch below;
 };
 
-/* For an uneven grid: a cell's area, and the ratio of length to distance for its west and south
- * faces, are each the product of its column's factor and its row's. */
-struct metric_factors {
-    double area, west, south;
-};
-
 /* Owns its sources, and borrows the rest. */
 struct problem {
     const struct context *context;
     const struct grid *grid;
-    /* NULL for the grid's own metric. With them, the walls must be insulated, and a scheme must
-     * work on bands and have no stability limit. */
-    const struct metric_factors *factors[AXES];
     double length_unit; /* in metres, of the lengths in K and in a wall's flux */
 
     struct source *source[SOURCES]; /* NULL for a field that it lacks, and for a bare wall */

@@ -97,13 +97,24 @@ static bool evaluate_wall(struct sample *s, enum side side, struct error *error)
     return source->fill(source, &window, s->value[FIELDS + side], NULL, error);
 }
 
+static void leave_out_unplaced(struct sample *s, int64_t j)
+{
+    for (int64_t i = s->box.x0; i < s->box.x1; i += SPAN_CELLS) {
+        const struct span_of_cells span = span_from(i, j, s->box.x1);
+        double areas[SPAN_CELLS];
+        sample_areas(s, span, areas);
+        for (int64_t k = 0; k < span.count; k++)
+            s->in_use[box_index(s->box, i + k, j)] &= areas[k] > 0.0;
+    }
+}
+
 static void mark_row(struct sample *s, int64_t j)
 {
     const struct grid *grid = s->problem->grid;
     const int64_t width = box_width(s->box);
     const int64_t first = box_index(s->box, s->box.x0, j);
     uint8_t *in_use = s->in_use + first;
-    const bool open = grid_wrap(grid, AXIS_Y, j) >= 0 &&
+    const bool open = grid_cell(grid, 0, j, &(struct cell){0}) &&
                       (s->by_cell[FIELD_MASK] || sample_field(s, FIELD_MASK, s->box.x0, j) >= 0.5);
     memset(in_use, open, (size_t)width);
     if (!open)
@@ -116,6 +127,8 @@ static void mark_row(struct sample *s, int64_t j)
     if (s->problem->source[FIELD_INITIAL]->may_be_missing)
         for (int64_t k = 0; k < width; k++)
             in_use[k] &= !isnan(initial[first + k]);
+    if (grid->metric)
+        leave_out_unplaced(s, j);
     if (grid->periodic[AXIS_X])
         return;
     for (int64_t i = s->box.x0; i < min64(0, s->box.x1); i++)
@@ -158,7 +171,8 @@ static bool prepare_sources(const struct problem *problem, struct box box, struc
 bool sample_walk(const struct problem *problem, struct box area, int64_t most_cells,
                  block_visitor *visit, void *closure, struct error *error)
 {
-    if (!prepare_sources(problem, box_is_empty(area) ? area : box_grow(area, 1), error))
+    const struct box around = box_is_empty(area) ? area : box_grow(area, 1);
+    if (!prepare_sources(problem, around, error))
         return false;
     const int64_t blocks = box_blocks(area, BLOCK_WIDTH, BLOCK_HEIGHT);
     const int64_t visits = box_cells(area) <= most_cells
@@ -166,7 +180,7 @@ bool sample_walk(const struct problem *problem, struct box area, int64_t most_ce
                                : min64(blocks, 2 + most_cells / BLOCK_WIDTH / BLOCK_HEIGHT);
     struct sample sample;
     sample_create(&sample, problem, area);
-    bool ok = true;
+    bool ok = grid_cover(problem->grid, around, error);
     for (int64_t k = 0; ok && k < visits; k++) {
         const int64_t index = visits == blocks ? k : (blocks - 1) * k / (visits - 1);
         const struct box block = box_block(area, BLOCK_WIDTH, BLOCK_HEIGHT, index);
@@ -198,16 +212,36 @@ void sample_copy(const struct sample *s, int field, struct span_of_cells span, d
         memcpy(values, found, (size_t)span.count * sizeof *values);
 }
 
+static void scale_by_measure(const struct sample *s, enum measure what, struct span_of_cells span,
+                             double *values)
+{
+    const struct metric *metric = s->problem->grid->metric;
+    if (!metric)
+        return;
+    double measures[SPAN_CELLS];
+    metric->measure(metric, what, span, measures);
+#pragma omp simd
+    for (int64_t k = 0; k < span.count; k++)
+        values[k] *= measures[k];
+}
+
+void sample_areas(const struct sample *s, struct span_of_cells span, double *areas)
+{
+    const double area = s->size[span.j - s->box.y0].area;
+#pragma omp simd
+    for (int64_t k = 0; k < span.count; k++)
+        areas[k] = area;
+    scale_by_measure(s, MEASURE_AREA, span, areas);
+}
+
 void sample_scale_by_area(const struct sample *s, struct span_of_cells span, double sign,
                           double *values)
 {
-    const struct metric_factors *uneven = s->problem->factors[AXIS_X];
-    const double factor = sign * sample_area(s, span.j);
+    const double factor = sign * s->size[span.j - s->box.y0].area;
 #pragma omp simd
     for (int64_t k = 0; k < span.count; k++)
         values[k] *= factor;
-    for (int64_t k = 0; uneven && k < span.count; k++)
-        values[k] *= uneven[span.i + k].area;
+    scale_by_measure(s, MEASURE_AREA, span, values);
 }
 
 void sample_zero_left_out(const struct sample *s, struct span_of_cells span, double *values)
@@ -244,6 +278,19 @@ WIDE_LOOPS static void arithmetic_means(const double *a, const double *b, double
         means[k] = (0.5 * a[k] + 0.5 * b[k]) * factor;
 }
 
+/* Beyond a fold a face's cells change sides, and its mean must keep its bits. */
+static void put_in_order(const double **a, const double **b, int64_t count,
+                         double room[2][SPAN_CELLS])
+{
+    for (int64_t k = 0; k < count; k++) {
+        const double one = (*a)[k], other = (*b)[k];
+        room[0][k] = one > other ? other : one;
+        room[1][k] = one > other ? one : other;
+    }
+    *a = room[0];
+    *b = room[1];
+}
+
 void sample_conductances(const struct sample *s, enum side side, struct span_of_cells span,
                          double *conductances)
 {
@@ -253,14 +300,16 @@ void sample_conductances(const struct sample *s, enum side side, struct span_of_
     const int field = problem_diffusivity(s->problem, side);
     const double *a = sample_span(s, field, other, room[0]);
     const double *b = sample_span(s, field, span, room[1]);
-    const double ratio = sample_face(s, side, span.j).ratio;
+    const struct row_size *row = &s->size[span.j - s->box.y0];
+    const double ratio = side == WEST ? row->west.ratio : row->south.ratio;
+    if (s->problem->grid->fold.kind)
+        put_in_order(&a, &b, span.count, room);
     if (s->problem->face_mean == FACE_ARITHMETIC)
         arithmetic_means(a, b, ratio, span.count, conductances);
     else
         harmonic_means(a, b, ratio, span.count, conductances);
-    const struct metric_factors *uneven = s->problem->factors[AXIS_X];
-    for (int64_t k = 0; uneven && k < span.count; k++)
-        conductances[k] *= side == WEST ? uneven[span.i + k].west : uneven[span.i + k].south;
+    scale_by_measure(s, side == WEST ? MEASURE_WEST_RATIO : MEASURE_SOUTH_RATIO, span,
+                     conductances);
     sample_zero_left_out(s, other, conductances);
     sample_zero_left_out(s, span, conductances);
 }

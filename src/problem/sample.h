@@ -14,7 +14,7 @@
 struct sample {
     const struct problem *problem;
     /* The block and a ring of one cell, in global indices. It may reach beyond the grid: cells
-     * there wrap around, or lie beyond a wall and are not in use. */
+     * there wrap around or cross the fold, or lie beyond a wall and are not in use. */
     struct box box;
     bool by_cell[FIELDS];   /* else the field is constant along rows, and has one value to a row */
     double *value[SOURCES]; /* for a wall, one value to each cell along it */
@@ -48,21 +48,11 @@ static inline double sample_wall(const struct sample *s, enum side side, int64_t
     return s->value[FIELDS + side][side <= EAST ? j - s->box.y0 : i - s->box.x0];
 }
 
-static inline struct face_size sample_face(const struct sample *s, enum side side, int64_t j)
+static inline struct face_size sample_face(const struct sample *s, enum side side, int64_t i,
+                                           int64_t j)
 {
-    const struct row_size *row = &s->size[j - s->box.y0];
-    return side <= EAST ? row->west : side == SOUTH ? row->south : row->north;
+    return measure_face(s->problem->grid, &s->size[j - s->box.y0], side, i, j);
 }
-
-static inline double sample_area(const struct sample *s, int64_t j)
-{
-    return s->size[j - s->box.y0].area;
-}
-
-/* Cells i to i + count - 1 of row j. */
-struct span_of_cells {
-    int64_t i, j, count;
-};
 
 /* As many as a span may hold, but none from column `end` on. */
 static inline struct span_of_cells span_from(int64_t i, int64_t j, int64_t end)
@@ -75,6 +65,8 @@ const double *sample_span(const struct sample *s, int field, struct span_of_cell
                           double *room);
 
 void sample_copy(const struct sample *s, int field, struct span_of_cells span, double *values);
+
+void sample_areas(const struct sample *s, struct span_of_cells span, double *areas);
 
 /* Multiplies each value by its cell's area, and by the sign. */
 void sample_scale_by_area(const struct sample *s, struct span_of_cells span, double sign,
@@ -92,7 +84,7 @@ static inline double sample_wall_conductance(const struct sample *s, enum side s
                                              int64_t j)
 {
     return 2.0 * sample_field(s, problem_diffusivity(s->problem, side), i, j) *
-           sample_face(s, side, j).ratio;
+           sample_face(s, side, i, j).ratio;
 }
 
 #endif

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define FEW_CELLS 32
+
 static struct field_statistics merge_over_ranks(const struct context *context,
                                                 const struct field_statistics *own)
 {
@@ -71,7 +73,9 @@ static enum variation variation_of(const struct problem *problem,
 static struct operator_kind choose_kind(const struct problem *problem,
                                         const struct field_statistics *found)
 {
-    struct operator_traits traits = {.on_plane = problem->grid->geometry == GEOMETRY_PLANE,
+    const struct grid *grid = problem->grid;
+    struct operator_traits traits = {.on_plane = grid->geometry == GEOMETRY_PLANE && !grid->metric,
+                                     .uneven = grid->metric && !grid->metric->by_row,
                                      .masked = found->left_out > 0};
     for (int f = 0; f < DIFFUSION_FIELDS; f++)
         traits.field[f] = variation_of(problem, found, f);
@@ -98,16 +102,11 @@ static bool has_front(const struct problem *problem, const struct field_statisti
     return problem_source_follows_state(problem, f) && found->least[f] <= 1e-6 * found->most[f];
 }
 
-bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
-                      struct validation *validation, struct error *error)
+bool problem_validate_share(const struct problem *problem, struct box share, int64_t most_cells,
+                            bool provisional, struct validation *validation, struct error *error)
 {
     const struct context *context = problem->context;
     const struct grid *grid = problem->grid;
-    int64_t layout[AXES];
-    struct box share = context->rank == 0 ? grid_box(grid) : (struct box){0};
-    if (layout_choose(grid->cells, context->size, layout))
-        share = tile_of(grid, layout, context->rank).cells;
-
     struct field_statistics own = field_statistics_none();
     if (!sample_walk(problem, share, most_cells, visit_block, &own, error))
         return false;
@@ -130,6 +129,7 @@ bool problem_validate(const struct problem *problem, int64_t most_cells, bool pr
         .coupling_time = found.coupling.seconds,
         .deep_memory = found.deep_memory,
         .has_front = has_front(problem, &found, WEST) || has_front(problem, &found, SOUTH),
+        .skewed = {found.skewed, found.skew.cell, asin(-found.skew.seconds) * 180.0 / M_PI},
         .checksum = found.checksum,
         .sampled = found.in_use + found.left_out < box_cells(grid_box(grid)),
     };
@@ -137,6 +137,34 @@ bool problem_validate(const struct problem *problem, int64_t most_cells, bool pr
         validation->variation[f] = problem->source[f] ? variation_of(problem, &found, f) : ABSENT;
         validation->least[f] = found.least[f];
     }
+    return true;
+}
+
+bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
+                      struct validation *validation, struct error *error)
+{
+    const struct context *context = problem->context;
+    const struct grid *grid = problem->grid;
+    int64_t layout[AXES];
+    struct box share = context->rank == 0 ? grid_box(grid) : (struct box){0};
+    if (layout_choose(grid->cells, context->size, layout))
+        share = tile_of(grid, layout, context->rank).cells;
+    return problem_validate_share(problem, share, most_cells, provisional, validation, error);
+}
+
+/* A few such cells lie round the poles of any tripolar grid. */
+bool problem_warn_of_skew(const struct problem *problem, const struct validation *validation)
+{
+    const double share = (double)validation->skewed.count / (double)validation->cells_in_use;
+    if (share < 0.005 || validation->skewed.count < FEW_CELLS)
+        return false;
+    notice(problem->context,
+           "warning: %.3g%% of the cells are far from orthogonal, by 10 to %.0f degrees (the worst "
+           "is at "
+           "%s). They are treated as if they were, so there diffusion is not the same in all "
+           "directions",
+           100.0 * share, validation->skewed.degrees,
+           grid_place_of(problem->grid, validation->skewed.worst).chars);
     return true;
 }
 

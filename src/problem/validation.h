@@ -20,9 +20,13 @@ struct validation {
     /* The least time in which the layers level out by a factor of e, else INFINITY; and the longest
      * in which the deep one follows the state so far, else 0. */
     double coupling_time, deep_memory;
-    bool has_front;    /* K follows the state, and is as good as 0 somewhere */
-    uint64_t checksum; /* of the evaluated fields */
-    bool sampled;      /* only part of the grid was looked at */
+    bool has_front; /* K follows the state, and is as good as 0 somewhere */
+    struct {
+        int64_t count, worst; /* the second is a global index */
+        double degrees;       /* that it lacks of a right angle */
+    } skewed;                 /* the cells in use that are far from orthogonal */
+    uint64_t checksum;        /* of the evaluated fields */
+    bool sampled;             /* only part of the grid was looked at */
 };
 
 /* Collective; the ranks share the work in a layout of their own. If a rank has more than
@@ -30,6 +34,13 @@ struct validation {
  * is not yet known, so what changes may have flaws. */
 bool problem_validate(const struct problem *problem, int64_t most_cells, bool provisional,
                       struct validation *validation, struct error *error);
+
+/* The same where the caller shares out the grid. */
+bool problem_validate_share(const struct problem *problem, struct box share, int64_t most_cells,
+                            bool provisional, struct validation *validation, struct error *error);
+
+/* Warns if more than a few cells are far from orthogonal, and returns whether it has. */
+bool problem_warn_of_skew(const struct problem *problem, const struct validation *validation);
 
 /* Collective. */
 bool problem_uses_cell(const struct problem *problem, const int64_t cell[AXES], bool *in_use,

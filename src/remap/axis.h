@@ -2,7 +2,7 @@
 #ifndef HALOCLINE_REMAP_AXIS_H
 #define HALOCLINE_REMAP_AXIS_H
 
-#include "mesh/grid.h"
+#include "mesh/storage.h"
 
 /* How a warning about bounds that cannot be used ends. */
 #define WITHOUT_BOUNDS "they are ignored, and the edges are put midway between its points"
@@ -22,19 +22,13 @@ struct source_cell {
     double centre, lower, upper;
 };
 
-/* A column of the file at the same longitude as one of the cells. */
-struct source_repeat {
-    int64_t stored, cell;
-    double share; /* of the cell's width if the bounds split the cell; 0 if the column is a copy */
-};
-
 /* Owns its arrays. */
 struct source_axis {
     enum axis_kind kind;
     int64_t count; /* without repeated longitudes */
     struct source_cell *cells;
     int64_t repeat_count;
-    struct source_repeat *repeats;
+    struct repeated_column *repeats;
     bool even;
     bool has_holes;       /* its bounds leave stretches without cells */
     double rounding;      /* how far an edge may lie from where it was meant to be */

@@ -51,7 +51,7 @@ bool bounds_meet(const struct source_axis *axis, const struct axis_points *point
 
 /* Bounds that end at the seam cut the cell on it in two, and each part has a column. */
 static void join_parts(struct source_axis *axis, const struct axis_points *points,
-                       struct source_repeat *repeat)
+                       struct repeated_column *repeat)
 {
     struct source_cell *cell = &axis->cells[repeat->cell];
     const struct source_cell part = bounded_cell(axis, points, repeat->stored, cell->centre);

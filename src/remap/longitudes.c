@@ -118,7 +118,7 @@ static void list_repeats(struct source_axis *axis, const int64_t *original, int6
     for (int64_t k = 0; k < columns; k++)
         if (original[k] != k)
             axis->repeats[axis->repeat_count++] =
-                (struct source_repeat){.stored = k, .cell = cell_of[original[k]]};
+                (struct repeated_column){.stored = k, .cell = cell_of[original[k]]};
     free(cell_of);
 }
 
@@ -130,7 +130,7 @@ static bool check_repeats(const struct source_axis *axis, const struct axis_poin
     const bool global = centres_go_round(axis);
     int64_t plain = 0;
     for (int64_t k = 0; k < axis->repeat_count; k++) {
-        const struct source_repeat *repeat = &axis->repeats[k];
+        const struct repeated_column *repeat = &axis->repeats[k];
         const double longitude = points->centres[repeat->stored];
         if (fabs(longitude - points->centres[axis->cells[repeat->cell].stored]) > 180.0)
             continue;

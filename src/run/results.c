@@ -10,6 +10,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Rank 0 writes the coordinates into each file, but a taker gets them on every rank. */
+static void keep_coordinates(struct results *results)
+{
+    const struct model *model = &results->state->plan->model;
+    const struct settings *settings = model->settings;
+    struct error error;
+    if (settings->like >= 0 &&
+        !dataset_keep(model->files[settings->like], model->grid, settings->variable,
+                      results->taker.take || model->context->rank == 0, &results->kept, &error))
+        fail("%s", error.message);
+}
+
 void results_open(struct results *results, struct state *state, const struct restart_source *start,
                   struct snapshot_taker taker, struct row_taker row_taker)
 {
@@ -19,6 +31,7 @@ void results_open(struct results *results, struct state *state, const struct res
                                 .taker = taker,
                                 .checkpoint_step = start->resumed ? start->step : -1};
     results->settings = settings_lines(settings);
+    keep_coordinates(results);
     output_fields_open(&results->output, state, start);
     equilibrium_open(&results->equilibrium, state, start);
     time_series_open(&results->series, state, start, !taker.take, row_taker);
@@ -69,6 +82,7 @@ static void begin_snapshot(struct results *results, bool at_checkpoint)
     const struct state *state = results->state;
     const struct plan *plan = state->plan;
     struct snapshot snapshot = {.grid = plan->model.grid,
+                                .kept = &results->kept,
                                 .variable = plan->settings.variable,
                                 .units = plan->model.units,
                                 .parent = results->start->parent,
@@ -295,6 +309,7 @@ double results_finish(struct results *results, struct timings own, const char *s
 void results_close(struct results *results)
 {
     free(results->settings);
+    kept_coordinates_free(&results->kept);
     retention_close(&results->retention);
     snapshot_writer_close(&results->snapshots);
     time_series_close(&results->series);

@@ -20,6 +20,7 @@ struct results {
     const struct restart_source *start;
     struct snapshot_taker taker;
     char *settings;
+    struct kept_coordinates kept;
     struct output_fields output;
     struct equilibrium equilibrium;
     struct snapshot_writer snapshots;

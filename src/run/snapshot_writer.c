@@ -201,8 +201,9 @@ void snapshot_writer_begin(struct snapshot_writer *w, struct output_fields *outp
     w->chunks.offsets = NULL;
     if (w->is_new)
         w->chunks = snapshot_create(context, w->path, snapshot, plan->tile.layout);
-    w->part = (struct snapshot_part){
-        w->path, &w->chunks, snapshot->grid, plan->tile.cells, {w->state->host}};
+    w->part = (struct snapshot_part){w->path,          &w->chunks,       snapshot->grid,
+                                     plan->tile.cells, {w->state->host}, snapshot_storage(snapshot),
+                                     w->state->areas};
     for (int k = 0; k < snapshot->field_count; k++)
         w->part.fields[1 + k] = snapshot->fields[k].values;
     w->stage = SNAPSHOT_FILLING;

@@ -4,6 +4,7 @@
 #include "case/resources.h"
 #include "core/collectives.h"
 #include "integrator/tune.h"
+#include "mesh/metric.h"
 #include "output/checkpoint.h"
 #include "run/history.h"
 #include "system/system.h"
@@ -94,6 +95,21 @@ bool state_begin_step(struct state *state, struct error *error)
     return true;
 }
 
+/* The assembly has just covered the tile. */
+static void keep_areas(struct state *state)
+{
+    const struct grid *grid = state->plan->model.grid;
+    const struct box tile = state->plan->tile.cells;
+    state->areas = allocate((size_t)box_cells(tile), sizeof(double));
+    for (int64_t j = tile.y0; j < tile.y1; j++) {
+        double *row = state->areas + box_index(tile, tile.x0, j);
+        grid->metric->measure(grid->metric, MEASURE_AREA,
+                              (struct span_of_cells){tile.x0, j, box_width(tile)}, row);
+        for (int64_t i = 0; i < box_width(tile); i++)
+            row[i] *= grid_share_of_row(grid, j);
+    }
+}
+
 bool state_start(struct state *state, const struct restart_source *start, struct error *error)
 {
     const char *loaded_from = start ? start->state_path : NULL;
@@ -108,6 +124,8 @@ bool state_start(struct state *state, const struct restart_source *start, struct
     if (!integrator_assemble(state->integrator, loaded_from ? NULL : state->host, error) ||
         (loaded_from && !adopt_loaded(state, loaded_from, error)))
         return false;
+    if (plan->model.grid->metric)
+        keep_areas(state);
     state_upload(state, state->host);
     if (!history_start(state, start, error) || !begin_first_step(state, error) ||
         (scheme->is_steady && !has_one_steady_state(state, error)))
@@ -216,6 +234,8 @@ static struct cell_row row_of(const struct state *state, int64_t j)
         .count = width,
         .first = global_index(plan, 0, j),
         .area = grid_area(plan->model.grid, plan->tile.cells.y0 + j),
+        .areas = state->areas ? state->areas + j * width : NULL,
+        .share = grid_share_of_row(plan->model.grid, plan->tile.cells.y0 + j),
         .capacity = state->integrator->row_gain
                         ? state->integrator->gain_dt / state->integrator->row_gain[2 * j]
                         : 0.0};
@@ -325,6 +345,7 @@ bool state_fetch(struct state *state, struct error *error)
 void state_destroy(struct state *state)
 {
     integrator_destroy(state->integrator);
+    free(state->areas);
     if (state->host_is_pinned && state->host)
         state->plan->device->ops->release(state->plan->device, MEMORY_PINNED, state->host);
     else

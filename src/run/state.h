@@ -12,6 +12,7 @@ struct state {
     int64_t step;
 
     double *host;      /* the tile row by row, NaN where a cell is left out */
+    double *areas;     /* that each of the tile's cells counts for; NULL if the grid is even */
     int64_t host_step; /* the step that `host` and `statistics` show; -1 for none */
     struct statistics statistics;
 

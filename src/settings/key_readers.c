@@ -280,7 +280,7 @@ bool read_variable(struct reading *reading)
 
 bool read_boundary(struct reading *reading)
 {
-    static const char *const kinds[] = {"periodic", "insulated", "fixed", "flux", NULL};
+    static const char *const kinds[] = {"periodic", "insulated", "fixed", "flux", "fold", NULL};
     struct boundary *boundary = reading->target;
     size_t length = value_scan_name(reading->text);
     struct label word = label_format("%.*s", length > 0 ? (int)length : 80, reading->text);
@@ -294,7 +294,7 @@ bool read_boundary(struct reading *reading)
     if (*formula)
         boundary->formula = text_copy(formula);
     free(rest);
-    if (boundary->kind == BOUNDARY_PERIODIC || boundary->kind == BOUNDARY_INSULATED) {
+    if (boundary->kind != BOUNDARY_FIXED && boundary->kind != BOUNDARY_FLUX) {
         reading->identity = text_copy(kinds[index]);
         return !boundary->formula || error_set(reading->error, "'%s' takes no value", kinds[index]);
     }

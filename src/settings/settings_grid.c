@@ -24,6 +24,8 @@ static void record(struct settings *settings, const char *key, const char *text)
 
 static bool goes_round(const struct grid *grid)
 {
+    if (grid->metric)
+        return grid->periodic[AXIS_X];
     return grid->geometry == GEOMETRY_SPHERE &&
            grid->to[AXIS_X] - grid->from[AXIS_X] >= 360.0 - FULL_CIRCLE_ROUNDING;
 }
@@ -119,7 +121,11 @@ static bool complete_axis(struct settings *settings, enum axis axis, const struc
 {
     struct grid *grid = &settings->grid;
     const char *edge_key = edge_keys[grid->geometry][axis];
-    if (like && settings_given(settings, edge_key)) {
+    if (like && like->metric && settings_given(settings, edge_key) &&
+        (grid->from[axis] != like->from[axis] || grid->to[axis] != like->to[axis]))
+        return settings_refuse(settings, edge_key, error,
+                               "cannot cut a curvilinear grid; use model.mask, or cut its file");
+    if (like && !like->metric && settings_given(settings, edge_key)) {
         if (!crop_axis(grid, like, axis, error))
             return settings_blame(settings, edge_key, error);
     } else if (like) {
@@ -131,6 +137,11 @@ static bool complete_axis(struct settings *settings, enum axis axis, const struc
         return false;
     if (settings->tile[axis] > 0)
         grid->cells[axis] = settings->tile[axis] * ranks;
+    if (like && like->metric && grid->cells[axis] != like->cells[axis])
+        return settings_refuse(
+            settings, settings->tile[axis] > 0 ? "grid.tile" : cell_keys[axis], error,
+            "cannot change a curvilinear grid, which has %" PRId64 " x %" PRId64 " cells",
+            like->cells[AXIS_X], like->cells[AXIS_Y]);
     if (grid->cells[axis] > MOST_CELLS)
         return settings_refuse(settings, settings->tile[axis] > 0 ? "grid.tile" : "grid.like",
                                error,
@@ -157,11 +168,21 @@ static bool complete_side(struct settings *settings, enum side side, struct erro
     const struct grid *grid = &settings->grid;
     struct boundary *boundary = &settings->boundary[side];
     const char *key = side_keys[side];
+    const bool folds = side == NORTH && grid->fold.kind;
+    const bool periodic = side <= EAST && goes_round(grid);
     if (!settings_given(settings, key)) {
-        bool periodic = (side == WEST || side == EAST) && goes_round(grid);
-        boundary->kind = periodic ? BOUNDARY_PERIODIC : BOUNDARY_INSULATED;
-        record(settings, key, periodic ? "periodic" : "insulated");
+        boundary->kind = folds ? BOUNDARY_FOLD : periodic ? BOUNDARY_PERIODIC : BOUNDARY_INSULATED;
+        record(settings, key, folds ? "fold" : periodic ? "periodic" : "insulated");
     }
+    if (folds != (boundary->kind == BOUNDARY_FOLD))
+        return settings_refuse(
+            settings, key, error,
+            folds ? "the grid of grid.like folds onto itself there, so it can only be 'fold'"
+                  : "'fold' is only for the north of a tripolar grid from grid.like");
+    if (grid->metric)
+        return periodic == (boundary->kind == BOUNDARY_PERIODIC) ||
+               settings_refuse(settings, key, error, "the grid of grid.like is %speriodic there",
+                               periodic ? "" : "not ");
     if (grid->geometry == GEOMETRY_PLANE || side == WEST || side == EAST)
         return true;
     if (boundary->kind == BOUNDARY_PERIODIC)
@@ -197,10 +218,31 @@ static bool pair_sides(struct settings *settings, enum axis axis, struct error *
                            settings_given(settings, wall) ? "not" : "not given");
 }
 
+/* Sunlight goes by rows, fluxes are eastward and northward, and the solver's bands know no fold. */
+static bool adopt_metric(struct settings *settings, const struct grid *like, struct error *error)
+{
+    settings->grid.metric = like->metric;
+    settings->grid.fold = like->fold;
+    settings->grid.periodic[AXIS_X] = like->periodic[AXIS_X];
+    const char *key = settings->kind == MODEL_ENERGY_BALANCE ? "model.kind"
+                      : settings->output_fields              ? "output.fields"
+                                                             : NULL;
+    if (key)
+        return settings_refuse(
+            settings, key, error,
+            "needs rows of latitude or of y, and grid.like gives a curvilinear grid");
+    return !like->fold.kind || !settings->scheme->ops->whole_rows ||
+           settings_refuse(settings, "time.scheme", error,
+                           "%s cannot cross the fold of a tripolar grid; take exponential, whose "
+                           "steps may be as long",
+                           settings->scheme->name);
+}
+
 bool settings_complete_grid(struct settings *settings, const struct grid *like,
                             const int64_t layout[AXES], struct error *error)
 {
-    if (!choose_geometry(settings, like, error))
+    if (!choose_geometry(settings, like, error) ||
+        (like && like->metric && !adopt_metric(settings, like, error)))
         return false;
     record(settings, "grid.geometry", geometry_names[settings->grid.geometry]);
     for (enum axis axis = AXIS_X; axis < AXES; axis++)

@@ -29,13 +29,15 @@ bool settings_locate_points(struct settings *settings, struct error *error)
     const struct grid *grid = &settings->grid;
     for (int k = 0; k < settings->point_count; k++) {
         struct point *point = &settings->points[k];
-        for (enum axis axis = AXIS_X; axis < AXES; axis++)
-            point->cell[axis] = grid_locate(grid, axis, point->place[axis]);
-        if (point->cell[AXIS_X] >= 0 && point->cell[AXIS_Y] >= 0)
+        int64_t cell = -1;
+        if (!grid_find(grid, point->place, &cell, error))
+            return false;
+        point->cell[AXIS_X] = cell % grid->cells[AXIS_X];
+        point->cell[AXIS_Y] = cell / grid->cells[AXIS_X];
+        if (cell >= 0)
             continue;
-        error_write(error, "%g %g lies outside the grid, which spans %g to %g and %g to %g%s",
-                    point->place[AXIS_X], point->place[AXIS_Y], grid->from[AXIS_X],
-                    grid->to[AXIS_X], grid->from[AXIS_Y], grid->to[AXIS_Y],
+        error_write(error, "%g %g lies outside the grid%s%s", point->place[AXIS_X],
+                    point->place[AXIS_Y], grid_span_text(grid).chars,
                     grid->geometry == GEOMETRY_SPHERE ? "; the longitude comes first" : "");
         return settings_blame_point(settings, k, error);
     }

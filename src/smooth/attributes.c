@@ -68,17 +68,17 @@ static void put_reals(const struct draft *draft, struct owner to, const char *na
                                   type == NC_FLOAT ? (const void *)singles : values));
 }
 
-static bool is_of_packing(const char *name, const struct encoding *encoding)
+static bool is_stale(const char *name, bool keeps_limits)
 {
     static const char *const always[] = {"scale_factor", "add_offset", "_Unsigned", NULL};
     static const char *const limits[] = {"valid_range", "valid_min", "valid_max", NULL};
     return text_find(name, always) >= 0 || strncmp(name, "_Quantize", strlen("_Quantize")) == 0 ||
-           (encoding->packed && text_find(name, limits) >= 0);
+           (!keeps_limits && text_find(name, limits) >= 0);
 }
 
 double attributes_copy_unpacked(const struct context *context, const struct draft *draft,
                                 const struct input_variable *from, const struct encoding *encoding,
-                                struct owner to, nc_type type)
+                                struct owner to, nc_type type, bool in_range)
 {
     const double fill = choose_fill(from, encoding, type);
     const bool retyped = from->type != type;
@@ -86,7 +86,7 @@ double attributes_copy_unpacked(const struct context *context, const struct draf
     for (int k = 0; k < count_of(from); k++) {
         char name[NC_MAX_NAME + 1];
         NETCDF_CHECK(nc_inq_attname(from->group, from->id, k, name));
-        if (is_of_packing(name, encoding) || strcmp(name, "_FillValue") == 0)
+        if (is_stale(name, in_range && !encoding->packed) || strcmp(name, "_FillValue") == 0)
             continue;
         if (strcmp(name, "missing_value") == 0)
             put_reals(draft, to, name, type, 1, (double[2]){fill});

@@ -15,10 +15,11 @@ struct owner {
 void attributes_copy(const struct context *context, const struct draft *draft,
                      const struct input_variable *from, struct owner to);
 
-/* For a variable that now holds unpacked reals of `type`. Returns what stands for "missing". */
+/* For a variable that now holds unpacked reals of `type`. Unless they are sure to be `in_range`, it
+ * gets no valid range. Returns what stands for "missing". */
 double attributes_copy_unpacked(const struct context *context, const struct draft *draft,
                                 const struct input_variable *from, const struct encoding *encoding,
-                                struct owner to, nc_type type);
+                                struct owner to, nc_type type, bool in_range);
 
 /* Puts a dated line before the history of the open file `input`. */
 void attributes_add_history(const struct draft *draft, int input, const char *command);

@@ -1,36 +1,38 @@
 #include "smooth/companions.h"
 
+#include "input/dataset_crs.h"
 #include "input/input_pieces.h"
 #include "smooth/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct family {
-    struct input_variable *members;
-    int count;
-};
+bool family_has(const struct family *family, const struct input_variable *variable)
+{
+    for (int k = 0; k < family->count; k++)
+        if (family->members[k].group == variable->group && family->members[k].id == variable->id)
+            return true;
+    return false;
+}
 
-static void add(const struct context *context, struct family *family,
-                const struct input_variable *from, const char *name)
+void family_add(struct family *family, const struct input_variable *variable)
+{
+    if (family_has(family, variable))
+        return;
+    family->members = reallocate(family->members, (size_t)family->count + 1, sizeof *variable);
+    family->members[family->count++] = *variable;
+}
+
+static void add(struct family *family, const struct input_variable *from, const char *name)
 {
     struct input_variable found;
     /* Tools that cut out one variable often keep an attribute and drop what it names. */
-    if (!input_find_near(from, name, &found))
-        return;
-    for (int k = 0; k < family->count; k++)
-        if (family->members[k].group == found.group && family->members[k].id == found.id)
-            return;
-    if (found.type > NC_MAX_ATOMIC_TYPE) {
-        notice(context, "the variable %s is left out, for its type", found.name);
-        return;
-    }
-    family->members = reallocate(family->members, (size_t)family->count + 1, sizeof found);
-    family->members[family->count++] = found;
+    if (input_find_near(from, name, &found))
+        family_add(family, &found);
 }
 
-static void add_named(const struct context *context, struct family *family,
-                      const struct input_variable *from, const char *attribute)
+void family_add_named(struct family *family, const struct input_variable *from,
+                      const char *attribute)
 {
     char *text = input_text(from, attribute);
     for (char *rest = text; rest;) {
@@ -42,36 +44,42 @@ static void add_named(const struct context *context, struct family *family,
         else if (colon)
             word = colon + 1;
         if (*word)
-            add(context, family, from, word);
+            add(family, from, word);
     }
     free(text);
 }
 
-struct input_variable *companions_find(const struct context *context,
-                                       const struct input_variable *variable,
-                                       const struct coordinates *coordinates, int *count)
+void family_add_coordinates(struct family *family, const struct input_variable *variable,
+                            const struct coordinates *coordinates)
+{
+    struct input_variable mapping;
+    for (enum axis axis = AXIS_X; axis < AXES; axis++) {
+        add(family, variable, coordinates->name[axis]);
+        if (coordinates->cells.found)
+            family_add(family, &coordinates->cells.variable[axis]);
+    }
+    if (coordinates->unlisted_crs)
+        add(family, variable, coordinates->unlisted_crs);
+    else if ((coordinates->kind == GRID_ROTATED || coordinates->unit == UNIT_METRES) &&
+             crs_mapping(variable, &mapping))
+        family_add(family, &mapping);
+}
+
+void family_add_companions(struct family *family)
 {
     static const char *const naming[] = {
         "coordinates",  "bounds",        "edges",         "climatology",
         "grid_mapping", "formula_terms", "cell_measures", "ancillary_variables"};
-    struct family family = {allocate(1, sizeof *variable), 1};
-    family.members[0] = *variable;
-    for (enum axis axis = AXIS_X; axis < AXES; axis++)
-        add(context, &family, variable, coordinates->name[axis]);
-    if (coordinates->unlisted_crs)
-        add(context, &family, variable, coordinates->unlisted_crs);
-    for (int next = 0; next < family.count; next++) {
-        const struct input_variable member = family.members[next];
+    for (int next = 0; next < family->count; next++) {
+        const struct input_variable member = family->members[next];
         for (int k = 0; k < member.rank; k++) {
             char name[NC_MAX_NAME + 1];
             NETCDF_CHECK(nc_inq_dimname(member.group, member.dimension[k], name));
-            add(context, &family, &member, name);
+            add(family, &member, name);
         }
         for (int k = 0; k < COUNT_OF(naming); k++)
-            add_named(context, &family, &member, naming[k]);
+            family_add_named(family, &member, naming[k]);
     }
-    *count = family.count;
-    return family.members;
 }
 
 struct owner companion_define(const struct context *context, const struct draft *draft,
@@ -81,7 +89,7 @@ struct owner companion_define(const struct context *context, const struct draft 
     /* With the input's chunks, a piece is as quick to write as it is to read. */
     size_t chunk[INPUT_MAX_RANK];
     if (input_chunk_shape(from, chunk))
-        DRAFT_CHECK(draft, nc_def_var_chunking(to.group, to.id, NC_CHUNKED, chunk));
+        layout_store(context, draft, from, to, chunk);
     attributes_copy(context, draft, from, to);
     return to;
 }
@@ -93,6 +101,8 @@ bool companion_copy(const struct draft *draft, const struct input_variable *from
     if (!pieces_first(&piece, from))
         return true;
     size_t value_bytes = 0;
+    if (input_chunk_shape(from, (size_t[INPUT_MAX_RANK]){0}))
+        NETCDF_CHECK(nc_set_var_chunk_cache(from->group, from->id, 1, 1, 0.0F));
     NETCDF_CHECK(nc_inq_type(from->group, from->type, NULL, &value_bytes));
     void *values = allocate(piece.most_values, value_bytes);
     int status = NC_NOERR;

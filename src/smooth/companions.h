@@ -7,10 +7,23 @@
 #include "input/dataset_coordinates.h"
 #include "smooth/attributes.h"
 
-/* The variable itself comes first. The caller frees the array. */
-struct input_variable *companions_find(const struct context *context,
-                                       const struct input_variable *variable,
-                                       const struct coordinates *coordinates, int *count);
+/* Variables, each once, in the order in which they were added. Start from {0}, and free the array.
+ */
+struct family {
+    struct input_variable *members;
+    int count;
+};
+
+bool family_has(const struct family *family, const struct input_variable *variable);
+void family_add(struct family *family, const struct input_variable *variable);
+/* Those that an attribute of `from` names. */
+void family_add_named(struct family *family, const struct input_variable *from,
+                      const char *attribute);
+/* Those that were found to be its coordinates, though no attribute may name them. */
+void family_add_coordinates(struct family *family, const struct input_variable *variable,
+                            const struct coordinates *coordinates);
+/* Those that the members name, and so on. */
+void family_add_companions(struct family *family);
 
 /* Defines one in the draft, with its attributes. */
 struct owner companion_define(const struct context *context, const struct draft *draft,

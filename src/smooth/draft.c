@@ -77,6 +77,16 @@ bool draft_create(struct draft *draft, const char *path, const char *input, bool
     return true;
 }
 
+/* Only a hint: a failure shows when the file is synced. */
+void draft_hurry(const struct draft *draft)
+{
+    const int descriptor = open(file_temporary(draft->path).chars, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    (void)close(descriptor);
+}
+
 void draft_publish(struct draft *draft)
 {
     DRAFT_CHECK(draft, nc_sync(draft->file));

@@ -23,6 +23,9 @@ void draft_check(const struct draft *draft, int status);
 bool draft_create(struct draft *draft, const char *path, const char *input, bool overwrite,
                   struct error *error);
 
+/* Sets the disk to work on what has been written so far, and does not wait for it. */
+void draft_hurry(const struct draft *draft);
+
 /* One of these ends a draft that was created. */
 void draft_publish(struct draft *draft);
 void draft_abandon(struct draft *draft);

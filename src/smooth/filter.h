@@ -1,25 +1,19 @@
-/* The Gaussian filter: diffusion with K = 1 for the time sigma^2 / 2, among the cells that are not
- * missing. All calls are collective. */
+/* The filter: a function of the Laplacian among the cells that are not missing. It takes explicit
+ * sweeps, or solves where narrow cells make those cheaper. All calls are collective. */
 #ifndef HALOCLINE_SMOOTH_FILTER_H
 #define HALOCLINE_SMOOTH_FILTER_H
 
-#include "core/context.h"
-#include "integrator/integrator.h"
-#include "smooth/mesh.h"
+#include "smooth/canvas.h"
+#include "smooth/engine.h"
 
-struct filter;
+/* Sets the engine up for the canvas's roles. `sigmas` is over the band, in metres, and valid in the
+ * free cells; or NULL for `sigma` everywhere. */
+enum exit_code filter_set_up(struct engine *engine, const struct shape *shape,
+                             const struct canvas *canvas, const double *sigmas, double sigma,
+                             struct error *error);
 
-/* What this rank's filter will take. Not collective. */
-struct memory_need filter_memory(const struct mesh *mesh, const struct device *device,
-                                 const struct halo_mode *mode);
-
-/* The mesh and the device must outlive it. `sigma` is in metres. */
-struct filter *filter_create(const struct mesh *mesh, double sigma, struct device *device,
-                             const struct halo_mode *mode);
-void filter_destroy(struct filter *filter);
-
-/* Smooths this rank's band in place. `cells` holds the box `seen`: the band, and the row south of
- * it if there is one. NaN is missing. False, on all ranks, if the solver does not converge. */
-bool filter_apply(struct filter *filter, struct box seen, double *cells, struct error *error);
+/* Smooths the canvas's values in place. Its extremes must be those of all ranks. False if the
+ * solver does not converge. */
+bool filter_apply(struct engine *engine, struct canvas *canvas, struct error *error);
 
 #endif

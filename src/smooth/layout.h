@@ -10,4 +10,8 @@
 struct owner layout_define(const struct context *context, const struct draft *draft,
                            const struct input_variable *like, nc_type type);
 
+/* Gives it those chunks, and the compression of `like`. */
+void layout_store(const struct context *context, const struct draft *draft,
+                  const struct input_variable *like, struct owner made, const size_t *chunk);
+
 #endif

@@ -1,150 +1,159 @@
 #include "smooth/mesh.h"
 
-#include "core/context.h"
-
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define RADIANS (M_PI / 180.0)
-/* The cells of a row on a pole are one point, so the conductance between them is infinite. This
- * many times that of a row in the middle of the cap is as good, and still easy to solve for. */
-#define POLE_CONDUCTANCE 100.0
-/* Half of the height, in degrees, that a lone row is given. It cancels out. */
-#define LONE_ROW 1e-3
+/* No projection stretches more, in the middle of a map. */
+#define MOST_STRETCH 6.0
 
-static double width(const struct source_cell *cell)
+bool mesh_check_coordinates(const struct input_variable *variable,
+                            const struct coordinates *coordinates, struct error *error)
 {
-    return cell->upper - cell->lower;
-}
-
-static double middle(const struct source_cell *cell)
-{
-    return 0.5 * (cell->lower + cell->upper);
-}
-
-static double extent(const struct source_axis *axis)
-{
-    return source_axis_to(axis) - source_axis_from(axis);
-}
-
-static void measure_columns(struct mesh *mesh, const struct source_axis *axis)
-{
-    const int64_t last = axis->count - 1;
-    for (int64_t i = 0; i <= last; i++) {
-        const double before =
-            i > 0 ? source_axis_centre(axis, i - 1) : source_axis_centre(axis, last) - 360.0;
-        const double wide = RADIANS * width(&axis->cells[i]);
-        mesh->factors[AXIS_X][i] = (struct metric_factors){
-            .area = wide,
-            .west = source_axis_joins(axis, i)
-                        ? 1.0 / (RADIANS * (source_axis_centre(axis, i) - before))
-                        : 0.0,
-            .south = wide};
-    }
-}
-
-static void measure_rows(struct mesh *mesh, const struct source_axis *axis)
-{
-    for (int64_t j = 0; j < axis->count; j++) {
-        const struct source_cell *cell = &axis->cells[j];
-        const double high = RADIANS * width(cell);
-        const double circle = cos(RADIANS * source_axis_centre(axis, j));
-        const double least_circle = cos(RADIANS * middle(cell)) / POLE_CONDUCTANCE;
-        struct metric_factors *row = &mesh->factors[AXIS_Y][j];
-        /* sin(upper) - sin(lower), without the cancellation. */
-        row->area = 2.0 * cos(RADIANS * middle(cell)) * sin(0.5 * high);
-        row->west = high / fmax(circle, least_circle);
-        if (source_axis_joins(axis, j))
-            row->south =
-                cos(RADIANS * cell->lower) /
-                (RADIANS * (source_axis_centre(axis, j) - source_axis_centre(axis, j - 1)));
-        if (circle < least_circle)
-            mesh->on_pole[cell->centre < 0.0 ? SOUTH : NORTH] = true;
-    }
-}
-
-static void place_columns(struct mesh *mesh, const struct source_axis *axis)
-{
-    mesh->stored_columns = axis->count + axis->repeat_count;
-    mesh->column_of = allocate((size_t)mesh->stored_columns, sizeof *mesh->column_of);
-    for (int64_t i = 0; i < axis->count; i++)
-        mesh->column_of[axis->cells[i].stored] = i;
-    for (int64_t k = 0; k < axis->repeat_count; k++)
-        mesh->column_of[axis->repeats[k].stored] = axis->repeats[k].cell;
-}
-
-static bool make_columns(struct mesh *mesh, struct source_axis *axis,
-                         const struct axis_points *points, struct error *error)
-{
-    if (!source_axis_make(axis, points, AXIS_LONGITUDE, 0.0, 360.0, error))
-        return false;
-    mesh->factors[AXIS_X] = allocate((size_t)axis->count, sizeof(struct metric_factors));
-    measure_columns(mesh, axis);
-    place_columns(mesh, axis);
+    for (enum axis axis = AXIS_X;
+         coordinates->unit != UNIT_METRES && coordinates->kind != GRID_CURVILINEAR && axis < AXES;
+         axis++)
+        if (!coordinates->in_degrees[axis])
+            return error_set(
+                error, "'%s' has no %s: its axis '%s' has no coordinates in %s or in metres",
+                variable->name, axis == AXIS_X ? "longitudes" : "latitudes",
+                coordinates->name[axis], axis == AXIS_X ? "degrees_east" : "degrees_north");
     return true;
 }
 
-static bool make_rows(struct mesh *mesh, struct source_axis *axis, const struct axis_points *points,
-                      struct error *error)
+static bool are_equal(const double *one, const double *other, int64_t count)
 {
-    if (!source_axis_make(axis, points, AXIS_LATITUDE, -90.0, 90.0, error))
-        return false;
-    if (axis->count == 1) {
-        const double latitude = fmax(-90.0, fmin(points->centres[0], 90.0));
-        axis->cells[0] = (struct source_cell){0, latitude, fmax(latitude - LONE_ROW, -90.0),
-                                              fmin(latitude + LONE_ROW, 90.0)};
-        axis->even = false;
+    return one && other ? memcmp(one, other, (size_t)count * sizeof *one) == 0 : one == other;
+}
+
+bool mesh_is_shared(const struct coordinates *one, const struct coordinates *other)
+{
+    bool same = one->kind == other->kind && one->unit == other->unit &&
+                one->cells.found == other->cells.found && one->cells.listed == other->cells.listed;
+    for (enum axis axis = AXIS_X; same && axis < AXES; axis++) {
+        const struct axis_points *a = &one->points[axis], *b = &other->points[axis];
+        const struct input_variable *x = &one->cells.variable[axis],
+                                    *y = &other->cells.variable[axis];
+        same = strcmp(one->name[axis], other->name[axis]) == 0 && a->count == b->count &&
+               are_equal(a->centres, b->centres, a->count) &&
+               are_equal(a->bounds, b->bounds, 2 * a->count) && x->group == y->group &&
+               x->id == y->id;
     }
-    for (int64_t j = 0; j < axis->count; j++)
-        if (!(width(&axis->cells[j]) > 0.0))
-            return error_set(error, "has a row without area, at %g", axis->cells[j].centre);
-    mesh->descending = axis->cells[0].stored > 0;
-    mesh->factors[AXIS_Y] = allocate((size_t)axis->count, sizeof(struct metric_factors));
-    measure_rows(mesh, axis);
+    return same;
+}
+
+/* Whether the cells' longitudes and latitudes are about as far apart as their x and y. */
+static bool fits_projection(struct mesh *mesh)
+{
+    const struct axis_points *axes = mesh->coordinates.points;
+    const int64_t i = axes[AXIS_X].count / 2, j = axes[AXIS_Y].count / 2;
+    struct points rows;
+    struct error ignored;
+    bool fits = points_read(&rows, &mesh->points.source, j - 1, j + 1, &ignored) && i > 0 && j > 0;
+    for (enum axis axis = AXIS_X; fits && axis < AXES; axis++) {
+        const double *along = axes[axis].centres + (axis == AXIS_X ? i : j);
+        const double stretch =
+            EARTH_RADIUS / fabs(along[0] - along[-1]) *
+            vector_distance(points_at(&rows, i, j),
+                            points_at(&rows, i - (axis == AXIS_X), j - (axis == AXIS_Y)));
+        fits = stretch > 1.0 / MOST_STRETCH && stretch < MOST_STRETCH;
+    }
+    points_free(&rows);
+    return fits;
+}
+
+/* A projection's metres are not the Earth's, and a tripolar grid's axes are true only in the south.
+ */
+static bool goes_by_points(struct mesh *mesh)
+{
+    const struct coordinates *coordinates = &mesh->coordinates;
+    struct point_source *source = &mesh->points.source;
+    if (coordinates->kind != GRID_RECTILINEAR || !mesh->has_points || !source->on_sphere)
+        return coordinates->kind == GRID_CURVILINEAR;
+    if (coordinates->unit == UNIT_METRES)
+        return fits_projection(mesh);
+    return points_follow_axes(source, coordinates, false) &&
+           !points_follow_axes(source, coordinates, true);
+}
+
+static bool make_curvilinear(struct mesh *mesh, const char *path, struct error *error)
+{
+    const int x = mesh->coordinates.position[AXIS_X];
+    if (!point_file_open_grid(&mesh->points, &mesh->coordinates, &mesh->curvilinear,
+                              SMOOTHING_MEASURES, error))
+        return false;
+    point_file_warn(mesh->context, &mesh->points, path);
+    mesh->transposed = mesh->coordinates.position[AXIS_X] != x;
+    mesh->curvilinear.radius = mesh->points.source.on_sphere ? EARTH_RADIUS : 1.0;
+    mesh->storage = &mesh->curvilinear.storage;
+    mesh->grid = curvilinear_grid(&mesh->curvilinear);
     return true;
 }
 
-bool mesh_make(const struct context *context, struct mesh *mesh,
-               const struct coordinates *coordinates, const char *path, struct error *error)
+static bool make_separable(struct mesh *mesh, const char *path, struct error *error)
 {
-    *mesh = (struct mesh){0};
-    struct source_axis rows = {0};
-    bool ok = true;
-    for (enum axis which = AXIS_X; ok && which < AXES; which++) {
-        struct source_axis *axis = which == AXIS_X ? &mesh->columns : &rows;
-        ok = (which == AXIS_X ? make_columns : make_rows)(mesh, axis, &coordinates->points[which],
-                                                          error) ||
-             error_prefix(error, "the axis '%s' ", coordinates->name[which]);
-        mesh->cells[which] = axis->count;
-        if (ok)
-            coordinates_warn(context, coordinates, which, axis, path);
-        if (ok && axis->count > 1)
-            mesh->spacing =
-                fmax(mesh->spacing, EARTH_RADIUS * RADIANS * extent(axis) / (double)axis->count);
-    }
-    source_axis_free(&rows);
-    return ok;
+    if (!separable_make(mesh->context, &mesh->separable, &mesh->coordinates, path, error))
+        return false;
+    mesh->has_points = mesh->has_points && mesh->coordinates.kind == GRID_ROTATED;
+    mesh->storage = &mesh->separable.storage;
+    mesh->grid = mesh->storage->grid;
+    mesh->grid.to[AXIS_X] = mesh->grid.to[AXIS_Y] = 1.0;
+    mesh->grid.metric = &mesh->separable.metric;
+    return true;
 }
 
-void mesh_free(struct mesh *mesh)
+bool mesh_open(const struct context *context, struct mesh *mesh,
+               const struct input_variable *variable, const char *path, struct error *error)
 {
-    free(mesh->factors[AXIS_X]);
-    free(mesh->factors[AXIS_Y]);
-    free(mesh->column_of);
-    source_axis_free(&mesh->columns);
-    *mesh = (struct mesh){0};
+    *mesh = (struct mesh){.context = context};
+    struct coordinates *coordinates = &mesh->coordinates;
+    if (!coordinates_read(variable, coordinates, error) ||
+        !mesh_check_coordinates(variable, coordinates, error))
+        return false;
+    mesh->has_points = point_file_is_there(variable, coordinates) &&
+                       point_file_open(&mesh->points, variable, coordinates, error);
+    if ((coordinates->kind == GRID_CURVILINEAR && !mesh->has_points) ||
+        !(goes_by_points(mesh) ? make_curvilinear : make_separable)(mesh, path, error))
+        return false;
+    const int64_t rows = mesh->grid.cells[AXIS_Y];
+    if (rows / context->size < storage_last_rows(mesh->storage))
+        return error_set(error, "'%s' has %" PRId64 " row%s, too few for %d ranks", variable->name,
+                         rows, rows == 1 ? "" : "s", context->size);
+    mesh->band = mesh_band(context, &mesh->grid, context->rank).cells;
+    mesh->stored = storage_rows(mesh->storage, mesh->band);
+    return true;
 }
 
-struct tile mesh_band(const struct context *context, const struct mesh *mesh, int rank)
+void mesh_close(struct mesh *mesh)
 {
-    const struct grid grid = {.cells = {mesh->cells[AXIS_X], mesh->cells[AXIS_Y]}};
-    return tile_of(&grid, (const int64_t[AXES]){1, context->size}, rank);
+    curvilinear_close(&mesh->curvilinear);
+    separable_free(&mesh->separable);
+    coordinates_free(&mesh->coordinates);
 }
 
-struct box mesh_stored(const struct mesh *mesh, struct box cells)
+struct tile mesh_band(const struct context *context, const struct grid *grid, int rank)
 {
-    const int64_t rows = mesh->cells[AXIS_Y];
-    if (mesh->descending)
-        return (struct box){0, mesh->stored_columns, rows - cells.y1, rows - cells.y0};
-    return (struct box){0, mesh->stored_columns, cells.y0, cells.y1};
+    return tile_of(grid, (const int64_t[AXES]){1, context->size}, rank);
+}
+
+char *mesh_text(const struct mesh *mesh)
+{
+    const struct coordinates *coordinates = &mesh->coordinates;
+    const struct input_variable *cells = coordinates->cells.variable;
+    struct text text = {0};
+    if (mesh->storage == &mesh->curvilinear.storage)
+        text_add(&text, "%s, from '%s' and '%s' %s corners",
+                 coordinates->kind == GRID_RECTILINEAR && coordinates->unit == UNIT_METRES
+                     ? "projected"
+                     : "curvilinear",
+                 cells[AXIS_X].name, cells[AXIS_Y].name,
+                 mesh->points.source.has_corners ? "with" : "without");
+    else
+        text_add(&text, "%s",
+                 coordinates->kind == GRID_ROTATED ? "longitudes and latitudes about a rotated pole"
+                 : coordinates->unit == UNIT_METRES ? "a plane, in the metres of its x and y"
+                                                    : "longitudes and latitudes");
+    text_add(&text, "%s%s", storage_seam_text(mesh->storage).chars,
+             storage_fold_text(mesh->storage).chars);
+    return text_take(&text);
 }

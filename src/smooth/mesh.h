@@ -1,36 +1,41 @@
-/* A file's own longitudes and latitudes as finite volumes on the unit sphere, from west to east
- * and from south to north, whatever the file's order. */
+/* The grid that a variable lies on, of any kind, in bands of whole rows. Nothing is collective. */
 #ifndef HALOCLINE_SMOOTH_MESH_H
 #define HALOCLINE_SMOOTH_MESH_H
 
-#include "core/context.h"
-#include "input/dataset_coordinates.h"
+#include "input/point_file.h"
 #include "mesh/tile.h"
-#include "problem/problem.h"
+#include "smooth/separable.h"
 
-#define EARTH_RADIUS 6371e3 /* m */
-
-/* Owns its arrays. */
+/* Borrows the open file, and owns the rest. It must not be moved. */
 struct mesh {
-    int64_t cells[AXES];
-    struct metric_factors *factors[AXES];
-    bool on_pole[SIDES]; /* the southern or northern row is a single point */
-    double spacing;      /* of the coarser axis, on average, in metres along a great circle */
+    const struct context *context;
+    struct coordinates coordinates;
+    bool transposed; /* from what coordinates_read gives */
+    bool has_points;
+    struct point_file points;
+    struct separable separable; /* only one of these two is made */
+    struct curvilinear curvilinear;
 
-    int64_t stored_columns; /* more than the cells if the file repeats longitudes */
-    int64_t *column_of;     /* the cell of each stored column */
-    bool descending;        /* the file's rows run from north to south */
-    struct source_axis columns;
+    const struct storage *storage;
+    struct grid grid;
+    struct box band, stored; /* this rank's cells, and the file's rows that hold them */
 };
 
-/* `path` is for warnings. Call mesh_free whether or not it succeeds. */
-bool mesh_make(const struct context *context, struct mesh *mesh,
-               const struct coordinates *coordinates, const char *path, struct error *error);
-void mesh_free(struct mesh *mesh);
+/* `path` is for warnings. Call mesh_close whether or not it succeeds. */
+bool mesh_open(const struct context *context, struct mesh *mesh,
+               const struct input_variable *variable, const char *path, struct error *error);
+void mesh_close(struct mesh *mesh);
 
-/* The band of one of this launch's ranks. */
-struct tile mesh_band(const struct context *context, const struct mesh *mesh, int rank);
-/* Where the file keeps the rows of a box, with all of its columns. */
-struct box mesh_stored(const struct mesh *mesh, struct box cells);
+/* Refuses a variable whose coordinates give its cells no size. */
+bool mesh_check_coordinates(const struct input_variable *variable,
+                            const struct coordinates *coordinates, struct error *error);
+/* Whether two variables of one file have the same grid. */
+bool mesh_is_shared(const struct coordinates *one, const struct coordinates *other);
+
+/* The band of one of this launch's ranks, on that grid. */
+struct tile mesh_band(const struct context *context, const struct grid *grid, int rank);
+
+/* "curvilinear; periodic, with 2 repeated columns". The caller frees it. */
+char *mesh_text(const struct mesh *mesh);
 
 #endif

@@ -1,31 +1,39 @@
-/* The smoothed file. Rank 0 writes it, and takes the other ranks' bands in turn. All calls are
- * collective. */
+/* The file of results. Only rank 0 has it. */
 #ifndef HALOCLINE_SMOOTH_OUTPUT_H
 #define HALOCLINE_SMOOTH_OUTPUT_H
 
-#include "core/context.h"
+#include "input/dataset_slice.h"
 #include "smooth/attributes.h"
-#include "smooth/map_reader.h"
-#include "smooth/smooth.h"
+#include "smooth/selection.h"
 
-/* Only rank 0 fills it in. */
-struct output {
-    struct draft draft;
-    struct owner variable;
-    nc_type type;
-    double fill;
+struct output_variable {
+    struct owner owner;
+    bool single;    /* float32 */
+    double missing; /* the mark for that */
     int64_t chunk_rows;
 };
 
-/* Writes all but the smoothed values. If it succeeds, output_finish must follow. */
-bool output_start(struct output *output, const struct smooth_request *request,
-                  const struct map_reader *reader, struct error *error);
+/* Owns its list. */
+struct output {
+    struct draft draft;
+    struct output_variable (*variables)[MOST_PARTS]; /* for each subject, on all ranks */
+};
 
-/* Writes the reader's map at hand. `rows` is this rank's band in the file's order, with NaN where
- * missing; rank 0's is overwritten. */
-void output_write(struct output *output, const struct map_reader *reader, double *rows);
+/* Whether a variable's results are float32. */
+bool output_is_single(const struct smooth_request *request, const struct slice *slice);
 
-/* Gives the file its name, or else removes it. */
-void output_finish(const struct context *context, struct output *output, bool keep);
+/* Collective. Writes all but the results, of which `slices` has the first maps, subject by subject.
+ * If it succeeds, output_finish must follow. Without an output path, it only lists the variables.
+ */
+bool output_start(struct output *output, const struct smooth_request *request, int input,
+                  const struct selection *selection, struct slice (*slices)[MOST_PARTS],
+                  struct error *error);
+
+/* On rank 0, on any thread. Writes the whole map at `start`, in the file's order of rows. */
+void output_write(struct output *output, const struct output_variable *variable,
+                  const struct slice *slice, const size_t *start, const void *map);
+
+/* Collective. Gives the file its name, or else removes it. */
+void output_finish(struct output *output, const struct smooth_request *request, bool keep);
 
 #endif

@@ -1,34 +1,33 @@
-/* Smooths one variable of a file, map by map, into a new file or an array. */
+/* Smooths variables of a file, or fills their gaps, map by map, into a new file or an array. */
 #ifndef HALOCLINE_SMOOTH_SMOOTH_H
 #define HALOCLINE_SMOOTH_SMOOTH_H
 
 #include "halo/mode.h"
 #include "input/input_file.h"
+#include "smooth/shapes.h"
 
-#include <math.h>
-
-/* The scale is the width of a boxcar with the Gaussian's variance. */
-#define SCALE_PER_SIGMA sqrt(12.0)
-
-/* As the user typed them; NULL if not given. */
-struct smooth_options {
-    const char *variable, *scale, *sigma, *halo;
-};
+/* In metres. The longest is 25 times round the Earth. */
+#define SHORTEST_LENGTH 1e-3
+#define LONGEST_LENGTH 1e9
 
 /* Owns nothing. */
 struct smooth_request {
     struct input_source in;
     struct device *device;
     enum device_kind wanted; /* what it was opened as */
+    bool fills;              /* gaps, and does not smooth */
 
+    /* Each option's name, without dashes, and its value as typed; and then NULL. */
+    const char *const *options;
     /* From smooth_read_options. */
-    const char *variable;
-    double length;                /* the scale or the sigma, whichever was given; m */
-    double sigma;                 /* m */
+    const struct shape *shape;
+    const char *width_option;     /* "scale" or "sigma" */
+    double length;                /* that option's, in metres; 0 if it names a map */
+    const char *side_option;      /* the one that names a map of lengths or a mask; or NULL */
+    const char *side_map;         /* its FILE:VARIABLE */
     const struct halo_mode *mode; /* NULL for the device's default */
 
-    const char *out_path; /* or NULL, and then every rank gets the whole variable in `values` */
-    const char *command;  /* for the file's history */
+    const char *out_path; /* or NULL, and then every rank gets the whole variables in `values` */
     bool overwrite;
     double *values;
     size_t value_count;
@@ -38,10 +37,18 @@ struct smooth_request {
     void *user;
 };
 
-bool smooth_read_options(struct smooth_request *request, struct smooth_options options,
-                         struct error *error);
+static inline const char *smooth_verb(const struct smooth_request *request)
+{
+    return request->fills ? "fill" : "smooth";
+}
+
+bool smooth_read_options(struct smooth_request *request, struct error *error);
+/* From a length of the request's kind. */
+double smooth_sigma(const struct smooth_request *request, double length);
+/* The command that would do the same. The caller frees it. */
+char *smooth_command(const struct smooth_request *request);
 
 /* Collective. Unless it finishes, the error has the cause, and no file was written. */
-enum exit_code smooth_variable(const struct smooth_request *request, struct error *error);
+enum exit_code smooth_perform(const struct smooth_request *request, struct error *error);
 
 #endif

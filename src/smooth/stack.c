@@ -3,6 +3,7 @@
 #include "smooth/scratch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A block, as doubles, takes this part of the memory of a batch. */
 #define BLOCKS_PER_BATCH 8
@@ -13,14 +14,29 @@ static bool fits_float(nc_type type)
            type == NC_UBYTE;
 }
 
+static int find_time(const struct slice *slice)
+{
+    const struct input_variable *variable = &slice->variable;
+    for (int k = 0; k < variable->rank; k++) {
+        char name[NC_MAX_NAME + 1];
+        NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[k], name));
+        if (!slice_is_horizontal(slice, k) &&
+            (strcasestr(name, "time") || strcasecmp(name, "t") == 0))
+            return k;
+    }
+    return -1;
+}
+
 void stack_open(struct stack *stack, struct slice *slice, struct stack_setup setup)
 {
     const int64_t block_values = setup.batch_bytes / BLOCKS_PER_BATCH / (int64_t)sizeof(double);
     *stack = (struct stack){.slice = slice,
                             .setup = setup,
-                            .plan = stack_plan_make(slice, setup.area, max64(1, block_values)),
+                            .plan = stack_plan_make(setup.leader ? setup.leader : slice, setup.area,
+                                                    max64(1, block_values)),
                             .value_bytes =
                                 fits_float(slice->variable.type) ? sizeof(float) : sizeof(double),
+                            .time_position = find_time(slice),
                             .scratch = -1};
     const int64_t fitting =
         setup.batch_bytes / stack->value_bytes / max64(1, box_cells(setup.area));
@@ -36,9 +52,15 @@ void stack_close(struct stack *stack)
     free(stack->batch);
 }
 
+/* A map that lies alone, in rows. */
+static bool is_read_straight(const struct stack *stack)
+{
+    return stack->plan.maps == 1 && stack->slice->position[AXIS_Y] < stack->slice->position[AXIS_X];
+}
+
 double stack_bytes(const struct stack *stack)
 {
-    if (stack->plan.maps == 1)
+    if (is_read_straight(stack))
         return 0.0;
     /* `block`, `sorted`, and the library's copy to convert. */
     const double copies = 3.0;
@@ -66,6 +88,17 @@ static struct hyperslab hyperslab_of(const struct stack *stack)
     return slab;
 }
 
+static struct hyperslab hyperslab_over(const struct stack *stack, struct box box)
+{
+    const int *position = stack->slice->position;
+    struct hyperslab slab = hyperslab_of(stack);
+    slab.start[position[AXIS_X]] = (size_t)box.x0;
+    slab.start[position[AXIS_Y]] = (size_t)box.y0;
+    slab.count[position[AXIS_X]] = (size_t)box_width(box);
+    slab.count[position[AXIS_Y]] = (size_t)box_height(box);
+    return slab;
+}
+
 bool stack_next(struct stack *stack)
 {
     struct slice *slice = stack->slice;
@@ -77,8 +110,10 @@ bool stack_next(struct stack *stack)
         slice->start[k] = slab.start[k];
     }
     stack->map = 0;
-    for (int k = slice->variable.rank - 1; k >= 0; k--) {
-        if (slice_is_horizontal(slice, k))
+    for (int turn = slice->variable.rank; turn >= 0; turn--) {
+        const bool is_first = turn == slice->variable.rank;
+        const int k = is_first ? stack->time_position : turn;
+        if (k < 0 || slice_is_horizontal(slice, k) || (!is_first && k == stack->time_position))
             continue;
         slice->start[k] += slab.count[k];
         if ((int64_t)slice->start[k] < slice->variable.length[k])
@@ -95,11 +130,7 @@ static bool read_block(struct stack *stack, struct box box, int64_t first, int64
     const struct slice *slice = stack->slice;
     const int x = slice->position[AXIS_X];
     const int y = slice->position[AXIS_Y];
-    struct hyperslab slab = hyperslab_of(stack);
-    slab.start[x] = (size_t)box.x0;
-    slab.start[y] = (size_t)box.y0;
-    slab.count[x] = (size_t)box_width(box);
-    slab.count[y] = (size_t)box_height(box);
+    const struct hyperslab slab = hyperslab_over(stack, box);
     if (!input_read(&slice->variable, &slice->encoding, slab.start, slab.count, stack->block,
                     error))
         return false;
@@ -185,34 +216,34 @@ static void take_room(struct stack *stack)
     stack->scratch = scratch_open(setup->beside, all + setup->other_bytes, &stack->no_scratch);
 }
 
-static void copy_from_batch(const struct stack *stack, double *values)
+static void copy_from_batch(const struct stack *stack, char *numbers)
 {
-    const void *batch = stack->batch;
+    const int64_t size = stack->value_bytes;
     int64_t before = 0; /* the cells of one map in the earlier blocks */
     for (int64_t k = 0; k < stack->plan.block_count; k++) {
         const struct box box = stack->plan.blocks[k];
         int64_t at = before * stack->batch_maps + stack->map % stack->batch_maps * box_cells(box);
-        for (int64_t j = box.y0; j < box.y1; j++) {
-            double *row = values + box_index(stack->setup.area, box.x0, j);
-            for (int64_t i = 0; i < box_width(box); i++, at++)
-                row[i] = stack->value_bytes == sizeof(float) ? ((const float *)batch)[at]
-                                                             : ((const double *)batch)[at];
-        }
+        for (int64_t j = box.y0; j < box.y1; j++, at += box_width(box))
+            memcpy(numbers + size * box_index(stack->setup.area, box.x0, j),
+                   stack->batch + size * at, (size_t)(size * box_width(box)));
         before += box_cells(box);
     }
 }
 
-bool stack_read(struct stack *stack, double *values, struct error *error)
+bool stack_read(struct stack *stack, void *numbers, struct error *error)
 {
-    struct slice *slice = stack->slice;
-    const struct box area = stack->setup.area;
-    if (stack->plan.maps == 1)
-        return slice_read(slice, area, values, box_width(area), error);
+    if (is_read_straight(stack)) {
+        const struct slice *slice = stack->slice;
+        const struct hyperslab slab = hyperslab_over(stack, stack->setup.area);
+        return stack->value_bytes == sizeof(float)
+                   ? input_read_single(&slice->variable, slab.start, slab.count, numbers, error)
+                   : input_read(&slice->variable, &slice->encoding, slab.start, slab.count, numbers,
+                                error);
+    }
     if (!stack->batch)
         take_room(stack);
     if (stack->map % stack->batch_maps == 0 && !fill_batch(stack, error))
         return false;
-    copy_from_batch(stack, values);
-    input_decode(&slice->encoding, values, box_cells(area), &slice->census.range);
+    copy_from_batch(stack, numbers);
     return true;
 }

@@ -13,6 +13,8 @@ struct stack_setup {
     const char *beside;  /* a file in the folder for the scratch file, or NULL; not owned */
     double other_bytes;  /* the space to leave free there */
     int sharing;         /* how many ranks put a scratch file there */
+    const struct slice
+        *leader; /* another, of the same shape, whose order of maps it takes; or NULL */
 };
 
 struct stack {
@@ -21,6 +23,7 @@ struct stack {
     struct stack_plan plan;
     int64_t value_bytes; /* stored numbers are held as floats where that is exact */
     int64_t batch_maps;
+    int time_position; /* stacks follow each other along it first, as they share a mask; or -1 */
 
     int64_t map;             /* the one at hand, counted within its stack */
     double *block;           /* in the file's order */
@@ -36,9 +39,9 @@ void stack_close(struct stack *stack);
 /* The most memory that it takes. */
 double stack_bytes(const struct stack *stack);
 
-/* Fills `values` with the area of the map at hand, row by row; NaN where missing. Each map must be
- * read before moving on. */
-bool stack_read(struct stack *stack, double *values, struct error *error);
+/* Fills `numbers` with the area of the map at hand, row by row, as it is stored: `value_bytes` for
+ * each, and not decoded. Each map must be read before moving on. */
+bool stack_read(struct stack *stack, void *numbers, struct error *error);
 /* False after the last map. */
 bool stack_next(struct stack *stack);
 

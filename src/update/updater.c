@@ -79,7 +79,9 @@ static void plan(struct updater *self, const struct updater_setup *setup)
         self->probe = cells;
     if (setup->validation->kind.masked)
         self->in_use = array_plan(inside, 1);
-    self->metric = array_plan((struct box){inside.y0, inside.y1, 0, 1}, sizeof(struct row_metric));
+    self->metric =
+        array_plan(problem->grid->metric ? inside : (struct box){inside.y0, inside.y1, 0, 1},
+                   sizeof(struct cell_metric));
     self->equation.pitch = cells.pitch;
 }
 
@@ -153,9 +155,11 @@ static void describe_equation(struct updater *self)
                            .inside = self->site.inside,
                            .in_use = array_at(&self->in_use, 0, 0),
                            .metric = array_at(&self->metric, 0, 0),
+                           .metric_pitch = problem->grid->metric ? self->metric.pitch : 0,
                            .length_unit = problem->length_unit,
                            .arithmetic_mean = problem->face_mean == FACE_ARITHMETIC,
                            .linearised = self->setup.linearises,
+                           .symmetric = problem->grid->fold.kind != FOLD_NONE,
                            .diffusivity = {value_of(self, problem_diffusivity(problem, WEST)),
                                            value_of(self, problem_diffusivity(problem, SOUTH))},
                            .capacity = value_of(self, FIELD_CAPACITY),
@@ -223,21 +227,37 @@ void updater_destroy(struct updater *self)
     release(self);
 }
 
-static void fill_metric(const struct updater *self)
+static struct cell_metric metric_of(const struct problem *problem, int64_t i, int64_t j)
+{
+    const struct grid *grid = problem->grid;
+    const struct row_size row = measure_row(problem, grid_nearest(grid, AXIS_Y, j));
+    struct cell_metric cell = {
+        .area = grid->metric ? metric_of_cell(grid->metric, MEASURE_AREA, i, j) : row.area};
+    for (int side = 0; side < SIDES; side++) {
+        const struct face_size face = measure_face(grid, &row, side, i, j);
+        cell.ratio[side] = face.ratio;
+        cell.length[side] = face.length;
+    }
+    return cell;
+}
+
+/* Without a metric of the grid's own, its one row has a cell of each of the tile's. */
+static bool fill_metric(const struct updater *self, struct error *error)
 {
     const struct update_site *site = &self->site;
-    const struct box along = {site->inside.y0, site->inside.y1, 0, 1};
-    struct row_metric *rows = allocate((size_t)box_cells(along), sizeof *rows);
-    for (int64_t j = along.x0; j < along.x1; j++) {
-        const struct row_size s = measure_row(
-            site->problem, grid_nearest(site->problem->grid, AXIS_Y, site->tile.cells.y0 + j));
-        rows[j - along.x0] =
-            (struct row_metric){s.area,
-                                {s.west.ratio, s.west.ratio, s.south.ratio, s.north.ratio},
-                                {s.west.length, s.west.length, s.south.length, s.north.length}};
+    const struct box inside = site->inside, tile = site->tile.cells;
+    const bool by_cell = site->problem->grid->metric;
+    const struct box all = by_cell ? inside : (struct box){inside.y0, inside.y1, 0, 1};
+    const bool ok = grid_cover(site->problem->grid, box_grow(site_global(site, inside), 1), error);
+    struct cell_metric *row = allocate((size_t)box_width(all), sizeof *row);
+    for (int64_t j = all.y0; ok && j < all.y1; j++) {
+        for (int64_t k = all.x0; k < all.x1; k++)
+            row[k - all.x0] = metric_of(site->problem, tile.x0 + k, tile.y0 + (by_cell ? j : k));
+        array_upload(&self->metric, site->device, site->stream,
+                     (struct box){all.x0, all.x1, j, j + 1}, row);
     }
-    array_upload(&self->metric, site->device, site->stream, along, rows);
-    free(rows);
+    free(row);
+    return error_agree(site->problem->context, ok, error);
 }
 
 bool updater_fill(struct updater *self, const struct problem *still, struct error *error)
@@ -245,8 +265,8 @@ bool updater_fill(struct updater *self, const struct problem *still, struct erro
     const struct update_site *site = &self->site;
     const struct assembly job = {
         .problem = still, .tile = &site->tile, .device = site->device, .stream = site->stream};
-    fill_metric(self);
-    if (self->in_use.memory && !assemble_mask(&job, site->inside, &self->in_use, error))
+    if (!fill_metric(self, error) ||
+        (self->in_use.memory && !assemble_mask(&job, site->inside, &self->in_use, error)))
         return false;
     for (int index = 0; index < SOURCES; index++)
         if (self->field[index].source && !live_field_open(&self->field[index], site, error))

@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static const char *const devices[] = {"auto", "cpu", NULL};
     static const char *const modes[] = {"host", "pinned", NULL};
-    static const struct grid like = {GEOMETRY_SPHERE, {36, 18}, {0, -90}, {360, 90}, {0}, 1};
+    static const struct grid like = {GEOMETRY_SPHERE, {36, 18}, {0, -90},
+                                     {360, 90},       {0},      .radius = 1};
     static const int64_t layout[AXES] = {2, 3};
     const struct label path = file_of(bytes, size);
     const struct settings_request request = {path.chars, NULL, devices, modes, false};

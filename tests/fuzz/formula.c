@@ -14,7 +14,7 @@ static bool evaluate(const char *text, const struct grid *grid, double values[CE
     static const double *const data[] = {sst};
     static const int64_t indices[] = {0, 1};
     static const double centres[] = {1.0, 3.0};
-    const struct formula_window window = {2, 2, indices, indices, centres, centres, data};
+    const struct formula_window window = {2, 2, indices, indices, centres, centres, .data = data};
     struct error error = {0};
     struct formula *formula = formula_compile(text, grid, names, NULL, &error);
     const bool ok = formula && formula_evaluate(formula, &window, values, NULL, &error);
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     char *text = value_of(bytes, size);
     const enum geometry geometry = strstr(text, "lat") ? GEOMETRY_SPHERE : GEOMETRY_PLANE;
-    const struct grid grid = {geometry, {2, 2}, {0, 0}, {4, 4}, {false, false}, 1.0};
+    const struct grid grid = {geometry, {2, 2}, {0, 0}, {4, 4}, {false, false}, .radius = 1.0};
     char *normal = formula_normalise(text);
     double values[2][CELLS] = {0};
     if (evaluate(text, &grid, values[0])) {

@@ -195,7 +195,10 @@ def test_axes_that_are_refused_on_the_sphere(halocline, variables, cause):
     write_map(halocline, **variables)
     globe = {"grid.like": None, "grid.geometry": "sphere", "grid.nx": 36, "grid.ny": 18}
     assert cause in halocline.refusal({**LIKE, **globe})
-    assert cause in refusal(halocline, *ARGUMENTS, *SCALE)
+    if cause in ("rotated pole", "projection, in metres"):
+        halocline(*ARGUMENTS, *SCALE).expect(0)  # which needs no remapping
+    else:
+        assert cause in refusal(halocline, *ARGUMENTS, *SCALE)
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_variable_in_a_group_stays_there(halocline):
         group.createDimension("member", 2)
         add(group, "member", str, ("member",), np.array(["one", "two"], object))
         add(group, "v", "f8", ("member", "lat", "lon"), noise(2, 18, 36))
-    halocline(*USUAL, "--variable", "ocean/v").expect(0)
+    halocline(*USUAL[:4], "ocean/v", *USUAL[5:]).expect(0)
     with opened(halocline) as file:
         assert (file["ocean"].model, list(file["ocean/member"][:])) == ("slab", ["one", "two"])
         assert np.array_equal(file["lat"][:], LAT)
@@ -150,7 +150,6 @@ def test_help_and_quiet(halocline):
     ("arguments", "cause"),
     [
         (("smooth", "in.nc", "--variable", "v", *SCALE), "an input and an output"),
-        (("smooth", "in.nc", "out.nc", *SCALE), "--variable"),
         (ARGUMENTS, "--scale or --sigma"),
         ((*USUAL, "--sigma", "1km"), "only one"),
         ((*ARGUMENTS, "--scale", "500"), "--scale needs a unit"),
@@ -178,20 +177,18 @@ def test_bad_usage(halocline, arguments, cause):
     assert cause in refusal(halocline, *arguments)
 
 
-def test_grids_that_are_not_longitudes_and_latitudes(halocline):
+def test_variables_that_are_not_maps(halocline):
     with new_file(halocline) as file:
-        for name in ("j", "i", "north", "east", "plev"):
+        for name in ("cell", "plev"):
             file.createDimension(name, 4)
-        add(file, "north", "f8", ("north",), range(4), units="km", axis="Y")
-        add(file, "east", "f8", ("east",), range(4), units="km", axis="X")
         add(file, "plev", "f8", ("plev",), range(4), units="Pa")
-        add(file, "nav_lon", "f8", ("j", "i"), np.eye(4), units="degrees_east")
-        add(file, "nav_lat", "f8", ("j", "i"), np.eye(4), units="degrees_north")
-        add(file, "curved", "f4", ("j", "i"), coordinates="nav_lon nav_lat")
-        add(file, "flat", "f4", ("north", "east"))
+        add(file, "clon", "f8", ("cell",), range(4), units="degrees_east")
+        add(file, "clat", "f8", ("cell",), range(4), units="degrees_north")
+        add(file, "scattered", "f4", ("plev", "cell"), coordinates="clon clat")
         add(file, "section", "f4", ("plev", "lat"))
-    for name, cause in (("curved", "curvilinear"), ("flat", "metres"), ("section", "longitudes")):
-        assert cause in refusal(halocline, *USUAL, "--variable", name)
+    for name, cause in (("scattered", "unstructured"), ("section", "longitudes")):
+        assert cause in refusal(halocline, *USUAL[:4], name, *USUAL[5:])
+    assert "no variable that is a map" in refusal(halocline, *USUAL[:3], *SCALE)
 
 
 def test_an_infinite_value_in_a_late_map_leaves_the_old_output(halocline):

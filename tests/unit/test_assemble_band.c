@@ -22,7 +22,7 @@ static void assemble_case(struct assembled *a, const char *text, const char *con
     a->band = assemble_band_plan(&model->problem, &tile);
     band_allocate(&a->band, a->device, stream, MEMORY_DEVICE, true);
     a->initial = allocate((size_t)box_cells(tile.cells), sizeof(double));
-    const struct assembly job = {&model->problem, &tile, a->device, stream, a->initial};
+    const struct assembly job = {&model->problem, &tile, a->device, stream, .initial = a->initial};
     assert_ok(assemble_band(&job, &a->band, error), error);
     a->device->ops->stream_destroy(a->device, stream);
 }

@@ -7,8 +7,9 @@
 /* Several blocks each way, so that all threads take part. */
 enum { NX = 600, NY = 300 };
 
-static const struct grid plane = {GEOMETRY_PLANE, {NX, NY}, {0, 0}, {6, 3}, {0}, 0};
-static const struct grid sphere = {GEOMETRY_SPHERE, {NX, NY}, {0, -90}, {360, 90}, {true}, 2};
+static const struct grid plane = {GEOMETRY_PLANE, {NX, NY}, {0, 0}, {6, 3}, {0}, .radius = 0};
+static const struct grid sphere = {GEOMETRY_SPHERE, {NX, NY}, {0, -90},
+                                   {360, 90},       {true},   .radius = 2};
 static const char *const names[] = {"depth", "sst", NULL};
 
 static double values[NX * NY], sst[NX * NY];
@@ -28,7 +29,8 @@ static bool evaluate(const char *text, const struct grid *grid, struct box box, 
         y[j] = grid_centre(grid, AXIS_Y, row[j]);
     }
     const double *data[] = {NULL, sst};
-    struct formula_window window = {box_width(box), box_height(box), column, row, x, y, data};
+    struct formula_window window = {box_width(box), box_height(box), column, row, x, y,
+                                    .data = data};
     struct formula *formula = formula_compile(text, grid, names, NULL, error);
     bool ok = formula && formula_evaluate(formula, &window, values, points, error);
     formula_free(formula);

@@ -10,10 +10,12 @@
 
 #define assert_close(value, expected) assert_true(fabs((value) / (expected)-1.0) < 1e-13)
 
-static const struct grid plane = {GEOMETRY_PLANE, {10, 4}, {0, -1}, {1, 1}, {false, false}, 0};
-static const struct grid globe = {GEOMETRY_SPHERE, {36, 18}, {0, -90}, {360, 90}, {true, false}, 2};
+static const struct grid plane = {GEOMETRY_PLANE, {10, 4},        {0, -1},
+                                  {1, 1},         {false, false}, .radius = 0};
+static const struct grid globe = {GEOMETRY_SPHERE, {36, 18},      {0, -90},
+                                  {360, 90},       {true, false}, .radius = 2};
 static const struct grid atlantic = {GEOMETRY_SPHERE, {9, 6},         {-70, 0},
-                                     {20, 60},        {false, false}, 2};
+                                     {20, 60},        {false, false}, .radius = 2};
 
 static void edges_and_centres(void **state)
 {
@@ -24,7 +26,8 @@ static void edges_and_centres(void **state)
     struct label place = grid_place(&atlantic, 0, 5);
     assert_string_equal(place.chars, "lon = -65, lat = 55");
 
-    struct grid awkward = {GEOMETRY_PLANE, {3, 3}, {0.1, -0.7}, {0.3, 0.1}, {false, false}, 0};
+    struct grid awkward = {GEOMETRY_PLANE, {3, 3},         {0.1, -0.7},
+                           {0.3, 0.1},     {false, false}, .radius = 0};
     assert_true(grid_edge(&awkward, AXIS_X, 3) == 0.3);
     assert_true(grid_edge(&awkward, AXIS_Y, 3) == 0.1);
 }

@@ -6,7 +6,8 @@
 
 #define H5_OK(call) assert_true((call) >= 0)
 
-static const struct grid globe = {GEOMETRY_SPHERE, {4, 2}, {0, -90}, {360, 90}, {true, false}, 1};
+static const struct grid globe = {GEOMETRY_SPHERE, {4, 2},        {0, -90},
+                                  {360, 90},       {true, false}, .radius = 1};
 static const double map[] = {1, 2, 3, 4, 5, 6, 7, 8};
 static const double flipped[] = {5, 6, 7, 8, 1, 2, 3, 4};
 static const double longitudes[] = {45, 135, 225, 315};

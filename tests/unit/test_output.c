@@ -237,7 +237,8 @@ static void the_description_agrees_with_the_file(void **state)
     for (const struct snapshot *s = snapshots; s < snapshots + COUNT_OF(snapshots); s++) {
         struct error error;
         const struct snapshot_chunks chunks = snapshot_create(alone(), path, s, (int64_t[]){1, 1});
-        const struct snapshot_part part = {path, &chunks, s->grid, tile, {map, map, map, map}};
+        const struct snapshot_part part = {path, &chunks, s->grid, tile,
+                                           .fields = {map, map, map, map}};
         assert_true(snapshot_fill(&part, &error) && file_publish(path, &error));
         free(chunks.offsets);
         assert_int_equal(snapshot_compare(alone(), path, s, tile, map, &error), SNAPSHOT_SAME);

@@ -3,8 +3,10 @@
 #define SIZE "nx = 8\nny = 4\n"
 #define SPHERE SIZE "geometry = sphere\n"
 
-static const struct grid globe = {GEOMETRY_SPHERE, {180, 90}, {0, -90}, {360, 90}, {0}, 0};
-static const struct grid region = {GEOMETRY_SPHERE, {60, 20}, {-30, 10}, {30, 30}, {0}, 0};
+static const struct grid globe = {GEOMETRY_SPHERE, {180, 90}, {0, -90},
+                                  {360, 90},       {0},       .radius = 0};
+static const struct grid region = {GEOMETRY_SPHERE, {60, 20}, {-30, 10},
+                                   {30, 30},        {0},      .radius = 0};
 
 /* `keys` continues the section [grid]. The layout is 2x3. */
 static bool complete(const char *keys, const struct grid *like, struct grid *grid,
@@ -95,7 +97,7 @@ static void like_is_cropped_to_whole_cells(void **state)
     assert_refused("lon = 10 350", &region, "in two");
     assert_refused("geometry = plane", &region, "lie on a sphere");
 
-    const struct grid plane = {GEOMETRY_PLANE, {10, 10}, {0, 0}, {1000, 10}, {0}, 0};
+    const struct grid plane = {GEOMETRY_PLANE, {10, 10}, {0, 0}, {1000, 10}, {0}, .radius = 0};
     assert_grid("x = 390 5000", &plane, "6x10, 400 1000, 0 10");
 }
 

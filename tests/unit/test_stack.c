@@ -10,25 +10,25 @@ enum { TIMES = 50, LEVELS = 3, ROWS = 23, COLUMNS = 31, RANK = 4 };
 static const struct box band = {0, COLUMNS, 4, 21};
 
 /* The axes are t, z, y and x, in any order. */
-struct storage {
+struct chunking {
     const char *order;
     size_t chunk[RANK]; /* zeros for a classic file */
     nc_type type;
 };
 
-static int position(const struct storage *storage, char axis)
+static int position(const struct chunking *storage, char axis)
 {
     return (int)(strchr(storage->order, axis) - storage->order) / 2;
 }
 
 /* Each cell of each map has its own number. That of an int needs more digits than a float has. */
-static double number(const struct storage *storage, size_t t, size_t z, int64_t y, int64_t x)
+static double number(const struct chunking *storage, size_t t, size_t z, int64_t y, int64_t x)
 {
     const double index = (double)(((t * LEVELS + z) * ROWS + (size_t)y) * COLUMNS + (size_t)x);
     return storage->type == NC_INT ? 1e9 + index : index;
 }
 
-static void write_file(const struct storage *storage)
+static void write_file(const struct chunking *storage)
 {
     const char *const names[RANK] = {"t", "z", "y", "x"};
     const size_t lengths[RANK] = {TIMES, LEVELS, ROWS, COLUMNS};
@@ -78,7 +78,7 @@ struct outcome {
     bool used_scratch, missed_scratch;
 };
 
-static void check_map(const struct storage *storage, const struct slice *slice,
+static void check_map(const struct chunking *storage, const struct slice *slice,
                       const double *values, bool seen[TIMES][LEVELS])
 {
     const size_t t = slice->start[position(storage, 't')];
@@ -92,7 +92,7 @@ static void check_map(const struct storage *storage, const struct slice *slice,
                          (int)y);
 }
 
-static struct outcome read_every_map(const struct storage *storage, int64_t bytes,
+static struct outcome read_every_map(const struct chunking *storage, int64_t bytes,
                                      const char *beside)
 {
     struct error error;
@@ -105,13 +105,18 @@ static struct outcome read_every_map(const struct storage *storage, int64_t byte
     assert_true(input_find(file.id, "v", &variable, &error));
     const int horizontal[AXES] = {position(storage, 'x'), position(storage, 'y')};
     assert_true(slice_select_first(&slice, &variable, horizontal, &error));
-    stack_open(&stack, &slice, (struct stack_setup){band, bytes, beside, 0.0, 1});
+    stack_open(&stack, &slice, (struct stack_setup){band, bytes, beside, 0.0, 1, NULL});
     const double before = bytes_read();
     bool seen[TIMES][LEVELS] = {0};
     int maps = 0;
     do {
         double values[ROWS * COLUMNS];
-        assert_true(stack_read(&stack, values, &error));
+        float singles[ROWS * COLUMNS];
+        const bool single = stack.value_bytes == sizeof(float);
+        assert_true(stack_read(&stack, single ? (void *)singles : values, &error));
+        for (int64_t k = 0; single && k < box_cells(band); k++)
+            values[k] = singles[k];
+        input_decode(&slice.encoding, values, box_cells(band), &slice.census.range);
         check_map(storage, &slice, values, seen);
         maps++;
     } while (stack_next(&stack));
@@ -126,13 +131,13 @@ static struct outcome read_every_map(const struct storage *storage, int64_t byte
 static void every_map_comes_once_and_whole(void **state)
 {
     (void)state;
-    const struct storage ways[] = {{"t z y x", {1, 1, ROWS, COLUMNS}, NC_FLOAT},
-                                   {"t z y x", {TIMES, 1, 3, 5}, NC_FLOAT},
-                                   {"t z y x", {7, 2, 10, 10}, NC_INT},
-                                   {"t z y x", {TIMES, LEVELS, ROWS, COLUMNS}, NC_DOUBLE},
-                                   {"x y z t", {4, 4, 2, 33}, NC_FLOAT},
-                                   {"y x t z", {0}, NC_INT},
-                                   {"z x t y", {0}, NC_FLOAT}};
+    const struct chunking ways[] = {{"t z y x", {1, 1, ROWS, COLUMNS}, NC_FLOAT},
+                                    {"t z y x", {TIMES, 1, 3, 5}, NC_FLOAT},
+                                    {"t z y x", {7, 2, 10, 10}, NC_INT},
+                                    {"t z y x", {TIMES, LEVELS, ROWS, COLUMNS}, NC_DOUBLE},
+                                    {"x y z t", {4, 4, 2, 33}, NC_FLOAT},
+                                    {"y x t z", {0}, NC_INT},
+                                    {"z x t y", {0}, NC_FLOAT}};
     char *nowhere = text_format("%s/none/out.nc", folder);
     for (int k = 0; k < COUNT_OF(ways); k++) {
         write_file(&ways[k]);
@@ -148,8 +153,8 @@ static void every_map_comes_once_and_whole(void **state)
 static void chunks_that_span_all_times_are_read_once(void **state)
 {
     (void)state;
-    const struct storage by_map = {"t z y x", {1, 1, ROWS, COLUMNS}, NC_FLOAT};
-    const struct storage by_series = {"t z y x", {TIMES, 1, 6, 8}, NC_FLOAT};
+    const struct chunking by_map = {"t z y x", {1, 1, ROWS, COLUMNS}, NC_FLOAT};
+    const struct chunking by_series = {"t z y x", {TIMES, 1, 6, 8}, NC_FLOAT};
     const int64_t bytes = 2 * SMALL;
     write_file(&by_map);
     const double least = read_every_map(&by_map, bytes, path).bytes_read;

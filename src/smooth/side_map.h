@@ -1,0 +1,45 @@
+/* A map that goes with the variables, on their grid: of lengths, or a mask. It may have some of
+ * their other axes, as a mask has depth. Nothing is collective. */
+#ifndef HALOCLINE_SMOOTH_SIDE_MAP_H
+#define HALOCLINE_SMOOTH_SIDE_MAP_H
+
+#include "input/dataset_slice.h"
+#include "smooth/mesh.h"
+#include "smooth/smooth.h"
+
+/* Borrows the request. It must not be moved. */
+struct side_map {
+    const struct smooth_request *request;
+    char *path;
+    bool has_own_file, has_mesh;
+    struct input_file file;
+    struct input_variable variable;
+    struct coordinates coordinates;
+    struct mesh own;
+    double metres; /* in one of its unit */
+
+    /* From side_map_attach. */
+    const struct mesh *mesh;
+    const struct storage *storage;
+    int64_t shift; /* its column of cells that is the mesh's first */
+    struct slice slice;
+    int follows[INPUT_MAX_RANK]; /* the variable's axis that each of its own is; or -1 */
+    bool is_read;
+};
+
+/* `file` is the request's input, open. Call side_map_close whether or not it succeeds. */
+bool side_map_open(struct side_map *side, const struct smooth_request *request,
+                   const struct input_file *file, struct error *error);
+void side_map_close(struct side_map *side);
+
+/* Refuses a variable that it does not fit. */
+bool side_map_attach(struct side_map *side, struct mesh *mesh, const struct slice *slice,
+                     struct error *error);
+/* Fills the band with what goes with the variable's map at `start`: lengths in metres, and NaN
+ * where missing. Unless it has `changed`, they are left as the last call gave them. */
+bool side_map_read(struct side_map *side, const size_t *start, double *values, bool *changed,
+                   struct error *error);
+/* Puts the option before the message, and is false. */
+bool side_map_blame(const struct side_map *side, struct error *error);
+
+#endif

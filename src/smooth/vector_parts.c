@@ -1,0 +1,119 @@
+#include "smooth/vector_parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLOCK_ROWS 64
+
+/* Whether any of the words stands on its own in the text, whose own are parted by spaces. */
+static bool has_any(const char *text, const char *const *words)
+{
+    bool has = false;
+    for (; *words; words++)
+        has |= strstr(text, label_format(" %s ", *words).chars) != NULL;
+    return has;
+}
+
+static char *words_of(const struct input_variable *variable, const char *attribute)
+{
+    char *text = input_text(variable, attribute);
+    char *words = text_lower(text_format(" %s ", text));
+    for (char *at = strpbrk(words, "_-"); at; at = strpbrk(at, "_-"))
+        *at = ' ';
+    free(text);
+    return words;
+}
+
+struct vector_part vector_part_of(const struct input_variable *variable)
+{
+    static const char *const of_grid[AXES][3] = {{"x", "grid eastward"}, {"y", "grid northward"}};
+    static const char *const of_compass[AXES][8] = {
+        {"eastward", "u wind", "u component", "u momentum", "zonal wind", "zonal velocity",
+         "zonal current"},
+        {"northward", "v wind", "v component", "v momentum", "meridional wind",
+         "meridional velocity", "meridional current"}};
+    char *standard = words_of(variable, "standard_name"), *told = words_of(variable, "long_name");
+    struct vector_part part = {AXES, false};
+    for (enum axis axis = AXIS_X; axis < AXES && !strstr(standard, "coordinate"); axis++)
+        if (has_any(standard, of_grid[axis]) || has_any(standard, of_compass[axis]) ||
+            (part.axis == AXES && has_any(told, of_compass[axis])))
+            part = (struct vector_part){axis, has_any(standard, of_grid[axis])};
+    free(standard);
+    free(told);
+    return part;
+}
+
+static struct basis basis_of(struct vector up, struct vector along)
+{
+    const struct vector level = vector_less(along, vector_times(vector_dot(along, up), up));
+    const struct vector x = vector_times(1.0 / vector_length(level), level),
+                        y = vector_cross(up, x);
+    return (struct basis){
+        {{(float)x.x, (float)x.y, (float)x.z}, {(float)y.x, (float)y.y, (float)y.z}}};
+}
+
+static struct basis compass_at(double lon, double lat)
+{
+    return basis_of(vector_at(true, lon, lat), vector_at(true, lon + 90.0, 0.0));
+}
+
+/* Towards the file's next column, from the neighbours that there are. */
+static struct basis along_row(const struct points *points, int64_t i, int64_t j)
+{
+    const struct vector own = points_at(points, i, j);
+    const struct vector before = points_at(points, i - 1, j);
+    const struct vector after = points_at(points, i + 1, j);
+    const struct vector back = vector_exists(before) ? before : own,
+                        on = vector_exists(after) ? after : own;
+    /* At the end of a fold, both are the same cell. */
+    return basis_of(
+        own,
+        vector_less(on, vector_distance(back, on) > 0.1 * vector_distance(own, on) ? back : own));
+}
+
+static bool from_points(struct mesh *mesh, bool along_grid, struct basis *bases,
+                        struct error *error)
+{
+    const struct box all = mesh->stored;
+    bool ok = true;
+    for (int64_t first = all.y0; ok && first < all.y1; first += BLOCK_ROWS) {
+        const int64_t end = min64(first + BLOCK_ROWS, all.y1);
+        struct points points;
+        ok = points_read(&points, &mesh->points.source, first, end, error);
+        for (int64_t j = first; ok && j < end; j++)
+            for (int64_t i = 0, k = box_index(points.box, 0, j); i < all.x1; i++, k++)
+                *bases++ =
+                    along_grid ? along_row(&points, i, j) : compass_at(points.x[k], points.y[k]);
+        points_free(&points);
+    }
+    mesh->points.source.rest(&mesh->points.source);
+    return ok;
+}
+
+bool bases_check(const struct mesh *mesh, bool along_grid, struct error *error)
+{
+    return mesh->coordinates.kind != GRID_ROTATED || mesh->has_points || along_grid ||
+           error_set(error, "--vector: east and north are unknown, since no grid mapping says "
+                            "where the rotated pole is");
+}
+
+struct basis *bases_find(struct mesh *mesh, bool along_grid, struct error *error)
+{
+    const struct box all = mesh->stored;
+    const struct axis_points *axes = mesh->coordinates.points;
+    const bool sphere = mesh->grid.geometry == GEOMETRY_SPHERE;
+    struct basis *bases = allocate((size_t)box_cells(all), sizeof *bases);
+    if (sphere && mesh->has_points && !(along_grid && mesh->coordinates.kind == GRID_ROTATED)) {
+        if (from_points(mesh, along_grid, bases, error))
+            return bases;
+        free(bases);
+        return NULL;
+    }
+#pragma omp parallel for if (box_cells(all) > 16384)
+    for (int64_t j = all.y0; j < all.y1; j++)
+        for (int64_t i = 0; i < all.x1; i++)
+            bases[box_index(all, i, j)] =
+                sphere ? compass_at(axes[AXIS_X].centres[i], axes[AXIS_Y].centres[j])
+                       : (struct basis){{{1.0F, 0.0F, 0.0F}, {0.0F, 1.0F, 0.0F}}};
+    return bases;
+}
