@@ -11,14 +11,15 @@ static const char *const usual_names[] = {"lon",     "longitude", "nav_lon", "tl
 static const char *const stems[AXES][4] = {{"longitude", "long", "lon", "glam"},
                                            {"latitude", "lat", "lat", "gphi"}};
 
-/* As in lon_u, ULONG, geolat_c and gphit, but not in "longwave" or "latent". */
+/* As in lon_u, ULONG, geolat_c, latCell and gphit, but not in "longwave" or "latent". */
 static bool is_named_for(const char *name, enum axis axis)
 {
     for (int k = 0; k < COUNT_OF(stems[axis]); k++) {
         const char *stem = strcasestr(name, stems[axis][k]);
         const char *rest = stem ? stem + strlen(stems[axis][k]) : NULL;
         if (stem && (stem - name <= 3 || stem[-1] == '_') &&
-            (!isalpha((unsigned char)rest[0]) || !isalpha((unsigned char)rest[1])))
+            (!isalpha((unsigned char)rest[0]) || !isalpha((unsigned char)rest[1]) ||
+             strcmp(rest, "Cell") == 0))
             return true;
     }
     return false;
@@ -151,6 +152,25 @@ struct cell_coordinates cells_find(const struct search *search)
         return cells;
     }
     return (struct cell_coordinates){0};
+}
+
+bool cells_are_in_a_list(const struct search *search)
+{
+    const struct input_variable *data = search->data;
+    char *type = input_text(data, "CDI_grid_type"), *mesh = input_text(data, "mesh");
+    bool in_list = *mesh || strcmp(type, "unstructured") == 0;
+    free(type);
+    free(mesh);
+    for (int position = 0; position < data->rank && data->length[position]; position++) {
+        bool has[AXES] = {false, false};
+        for (int k = 0; k < search->count && input_axis_is_named(data, position); k++)
+            for (enum axis axis = AXIS_X; axis < AXES && search_lies_along(search, k, position);
+                 axis++)
+                has[axis] |= is_angle_for(&search->variables[k], search->roles[k], false, axis);
+        in_list |= has[AXIS_X] && has[AXIS_Y] &&
+                   role_of_name(search->dimension[position]).kind != ROLE_TIME_OR_HEIGHT;
+    }
+    return in_list;
 }
 
 void cells_transpose(struct cell_coordinates *cells)

@@ -78,6 +78,13 @@ static bool has_rotated_axes(const struct search *search, const struct choice ch
              crs_of(search->data) == CRS_ROTATED));
 }
 
+static bool refuse_unstructured(struct search *search, struct error *error)
+{
+    search->is_unstructured = true;
+    return error_set(error, "'%s' is on an unstructured grid, a list of points; %s",
+                     search->data->name, REMAP_FIRST);
+}
+
 static bool choose(struct search *search, struct choice choice[AXES], struct error *error)
 {
     const char *name = search->data->name;
@@ -86,8 +93,7 @@ static bool choose(struct search *search, struct choice choice[AXES], struct err
     *x = choose_by_role(search, AXIS_X, -1);
     *y = choose_by_role(search, AXIS_Y, x->position);
     if (y->position < 0 && choose_by_role(search, AXIS_Y, -1).position >= 0)
-        return error_set(error, "'%s' is on an unstructured grid, a list of points; %s", name,
-                         REMAP_FIRST);
+        return refuse_unstructured(search, error);
     if (search->data->rank < 2)
         return error_set(error, "'%s' is not a map: it has %s", name,
                          search->data->rank ? "only one axis" : "no axes");
@@ -262,6 +268,18 @@ static void add_cells(const struct search *search, struct cell_coordinates cells
     }
 }
 
+/* Such axes say nothing of where the cells are, though CMIP calls some projection_x_coordinate. */
+static bool only_counts(const struct search *search, const struct coordinates *coordinates,
+                        const struct cell_coordinates *cells)
+{
+    struct input_variable x;
+    if (coordinates->unit == UNIT_METRES)
+        return cells->on_sphere && cells->listed &&
+               input_find_near(search->data, coordinates->name[AXIS_X], &x) &&
+               role_of_variable(&x).units == UNITS_ABSENT && crs_of(search->data) != CRS_PROJECTED;
+    return coordinates->unit == UNIT_UNSTATED && (cells->on_sphere || cells->listed);
+}
+
 bool coordinates_read(const struct input_variable *variable, struct coordinates *coordinates,
                       struct error *error)
 {
@@ -270,13 +288,13 @@ bool coordinates_read(const struct input_variable *variable, struct coordinates 
     search_start(&search, variable);
     const struct cell_coordinates cells = cells_find(&search);
     bool ok = read_rectilinear(&search, coordinates, error);
-    /* Axes that only count the cells say nothing of where they are. */
-    const bool only_counts =
-        ok && coordinates->unit == UNIT_UNSTATED && (cells.on_sphere || cells.listed);
-    if (cells.found && (search.is_curvilinear || only_counts))
+    if (cells.found && (search.is_curvilinear || (ok && only_counts(&search, coordinates, &cells))))
         ok = take_curvilinear(&search, &cells, coordinates, error);
     else if (ok)
         add_cells(&search, cells, coordinates);
+    if ((!ok || coordinates->unit == UNIT_UNSTATED) && !cells.found && cells_are_in_a_list(&search))
+        ok = refuse_unstructured(&search, error);
+    coordinates->is_unstructured = search.is_unstructured;
     search_end(&search);
     return ok;
 }

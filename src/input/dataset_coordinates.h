@@ -23,6 +23,7 @@ struct cell_coordinates {
 /* A curvilinear grid's `points` have only their counts, and its `name`s are its dimensions'. */
 struct coordinates {
     enum grid_kind kind;
+    bool is_unstructured;          /* that is why it was refused */
     struct cell_coordinates cells; /* any kind may have them */
     int position[AXES];            /* among the variable's axes */
     enum coordinate_unit unit;

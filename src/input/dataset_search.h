@@ -12,6 +12,7 @@ struct search {
     struct input_variable *variables; /* then the others, the nearest first */
     struct role *roles;
     bool is_curvilinear; /* no coordinates along single axes can describe the grid */
+    bool is_unstructured;
 };
 
 #define REMAP_FIRST "remap it to longitudes and latitudes first, as with `cdo remapcon`"

@@ -192,6 +192,9 @@ static bool read_limits(const struct input_variable *variable, struct encoding *
         return false;
     for (int k = 0; k < range.count; k++)
         apply_limit(variable, encoding, range.type, range.value[k], k == 1);
+    /* NEMO's older files have these two where nothing is meant. */
+    if (least.count && most.count && least.value[0] > 9e19 && most.value[0] == -least.value[0])
+        least.count = most.count = 0;
     if (least.count)
         apply_limit(variable, encoding, least.type, least.value[0], false);
     if (most.count)

@@ -7,6 +7,7 @@
 #define SEAM_VOTERS 24   /* rows */
 #define FOLD_PROPOSERS 32
 #define MAJORITY 0.7
+#define COINCIDES 0.1 /* of a step, within which two centres are one */
 
 struct vote {
     int64_t ayes, all;
@@ -25,8 +26,11 @@ static void vote_on_seam(struct vote *vote, const struct points *row, int64_t fi
     const struct vector to = points_at(row, first, j), after = points_at(row, first + 1, j);
     const double step = 0.5 * (vector_distance(before, from) + vector_distance(to, after));
     const double gap = vector_distance(from, to);
+    /* What lies beyond the last, if it has a place, must repeat the first. */
+    const bool repeats = !(vector_distance(points_at(row, last + 1, j), to) > COINCIDES * step);
     vote->all += step > 0.0;
-    vote->ayes += gap > 0.5 * step && gap < 1.5 * step && vector_distance(before, to) > 1.3 * gap &&
+    vote->ayes += repeats && gap > 0.5 * step && gap < 1.5 * step &&
+                  vector_distance(before, to) > 1.3 * gap &&
                   vector_distance(from, after) > 1.3 * gap;
 }
 
@@ -83,7 +87,7 @@ static struct opposite opposite_of(const struct fold_guess *guess, int64_t i)
     const double up = vector_distance(own, below);
     const double along = vector_distance(own, point_of(guess, i + 1, 0));
     if (guess->fold.kind == FOLD_CENTRES)
-        return (struct opposite){own, isnan(along + up) ? NAN : 0.25 * fmin(along, up)};
+        return (struct opposite){own, isnan(along + up) ? NAN : COINCIDES * fmin(along, up)};
     return (struct opposite){vector_beyond(below, own), 0.45 * up};
 }
 

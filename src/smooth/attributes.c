@@ -81,12 +81,14 @@ double attributes_copy_unpacked(const struct context *context, const struct draf
                                 struct owner to, nc_type type, bool in_range)
 {
     const double fill = choose_fill(from, encoding, type);
+    const bool keeps_limits =
+        in_range && !encoding->packed && (isfinite(encoding->least) || isfinite(encoding->most));
     const bool retyped = from->type != type;
     put_reals(draft, to, "_FillValue", type, 1, (double[2]){fill});
     for (int k = 0; k < count_of(from); k++) {
         char name[NC_MAX_NAME + 1];
         NETCDF_CHECK(nc_inq_attname(from->group, from->id, k, name));
-        if (is_stale(name, in_range && !encoding->packed) || strcmp(name, "_FillValue") == 0)
+        if (is_stale(name, keeps_limits) || strcmp(name, "_FillValue") == 0)
             continue;
         if (strcmp(name, "missing_value") == 0)
             put_reals(draft, to, name, type, 1, (double[2]){fill});

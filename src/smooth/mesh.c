@@ -6,6 +6,7 @@
 
 /* No projection stretches more, in the middle of a map. */
 #define MOST_STRETCH 6.0
+#define ROUNDING 5e-6 /* on the unit sphere, of a few degrees in float32 */
 
 bool mesh_check_coordinates(const struct input_variable *variable,
                             const struct coordinates *coordinates, struct error *error)
@@ -62,18 +63,52 @@ static bool fits_projection(struct mesh *mesh)
     return fits;
 }
 
-/* A projection's metres are not the Earth's, and a tripolar grid's axes are true only in the south.
- */
-static bool goes_by_points(struct mesh *mesh)
+/* Whether most steps along the middle row are like the one before. If the axes are `rigid`, they
+ * must also be as long as about a rotated pole; the row is then the last, which a tripolar grid
+ * bends most. */
+static bool has_steady_row(struct mesh *mesh, bool rigid)
+{
+    const struct axis_points *axes = mesh->coordinates.points;
+    const double *x = axes[AXIS_X].centres, *y = axes[AXIS_Y].centres;
+    const int64_t ny = axes[AXIS_Y].count, j = !rigid ? ny / 2 : y[0] < y[ny - 1] ? ny - 1 : 0;
+    struct points row;
+    struct error ignored;
+    const bool ok = points_read(&row, &mesh->points.source, j, j + 1, &ignored);
+    int64_t votes = 0;
+    for (int64_t i = 1; ok && i + 1 < axes[AXIS_X].count; i++) {
+        const struct vector before = points_at(&row, i - 1, j), own = points_at(&row, i, j);
+        const double step = vector_distance(before, own);
+        const double off =
+            rigid ? 5.0 * fabs(step - vector_distance(vector_at(true, x[i - 1], y[j]),
+                                                      vector_at(true, x[i], y[j])))
+                  : vector_distance(vector_beyond(before, own), points_at(&row, i + 1, j));
+        votes += (off < 0.5 * step) - (off > 0.5 * step + ROUNDING);
+    }
+    points_free(&row);
+    return rigid ? votes >= 0 : votes > 0;
+}
+
+/* A projection's metres are not the Earth's, and a tripolar grid's axes are true only in the south,
+ * whatever they are called. */
+static bool goes_by_points(struct mesh *mesh, const char *path)
 {
     const struct coordinates *coordinates = &mesh->coordinates;
     struct point_source *source = &mesh->points.source;
-    if (coordinates->kind != GRID_RECTILINEAR || !mesh->has_points || !source->on_sphere)
+    if (coordinates->kind == GRID_CURVILINEAR || !mesh->has_points || !coordinates->cells.on_sphere)
         return coordinates->kind == GRID_CURVILINEAR;
-    if (coordinates->unit == UNIT_METRES)
-        return fits_projection(mesh);
-    return points_follow_axes(source, coordinates, false) &&
-           !points_follow_axes(source, coordinates, true);
+    if (coordinates->kind == GRID_ROTATED)
+        return !has_steady_row(mesh, true);
+    if (coordinates->unit == UNIT_DEGREES)
+        return !coordinates->cells.listed &&
+               !(points_follow_axes(source, coordinates, false) &&
+                 points_follow_axes(source, coordinates, true)) &&
+               has_steady_row(mesh, false);
+    if (fits_projection(mesh))
+        return true;
+    notice(mesh->context,
+           "warning: %s: '%s' and '%s' do not fit the cells' x and y, and are ignored", path,
+           coordinates->cells.variable[AXIS_X].name, coordinates->cells.variable[AXIS_Y].name);
+    return false;
 }
 
 static bool make_curvilinear(struct mesh *mesh, const char *path, struct error *error)
@@ -113,7 +148,7 @@ bool mesh_open(const struct context *context, struct mesh *mesh,
     mesh->has_points = point_file_is_there(variable, coordinates) &&
                        point_file_open(&mesh->points, variable, coordinates, error);
     if ((coordinates->kind == GRID_CURVILINEAR && !mesh->has_points) ||
-        !(goes_by_points(mesh) ? make_curvilinear : make_separable)(mesh, path, error))
+        !(goes_by_points(mesh, path) ? make_curvilinear : make_separable)(mesh, path, error))
         return false;
     const int64_t rows = mesh->grid.cells[AXIS_Y];
     if (rows / context->size < storage_last_rows(mesh->storage))

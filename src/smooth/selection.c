@@ -32,21 +32,33 @@ static bool describes_grid(const struct input_variable *variable)
     return describes;
 }
 
+/* Whether anyone might take it for a map. */
+static bool is_large(const struct input_variable *variable)
+{
+    int long_axes = 0;
+    for (int k = 0; k < variable->rank; k++) {
+        char name[NC_MAX_NAME + 1];
+        NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[k], name));
+        long_axes += variable->length[k] > CORNERS && !strcasestr(name, "time");
+    }
+    return long_axes >= AXES;
+}
+
 bool selection_is_map(const struct input_variable *variable, struct coordinates *coordinates,
                       struct error *why_not)
 {
     why_not->message[0] = '\0';
-    if (variable->rank < 2 || variable->type == NC_CHAR || variable->type >= NC_STRING ||
+    if (variable->rank < 1 || variable->type == NC_CHAR || variable->type >= NC_STRING ||
         describes_grid(variable))
         return false;
     const bool has_grid = coordinates_read(variable, coordinates, why_not) &&
                           mesh_check_coordinates(variable, coordinates, why_not);
     const bool is_flags =
         has_attribute(variable, "flag_values") || has_attribute(variable, "flag_masks");
-    if (has_grid && !is_flags) {
+    if (has_grid || !(coordinates->is_unstructured || is_large(variable)))
         why_not->message[0] = '\0';
+    if (has_grid && !is_flags)
         return true;
-    }
     if (has_grid)
         error_write(why_not, "'%s' holds flags", variable->name);
     coordinates_free(coordinates);
@@ -171,7 +183,7 @@ static bool add_all_maps(struct selection *selection, const struct smooth_reques
             selection_is_map(&variables[k], &coordinates, &causes[k]))
             append(selection, &variables[k])->coordinates = coordinates;
     }
-    error_write(error, "it has no variable that is a map");
+    error_write(error, "it has no variable that is a map, but for any coordinates and cell areas");
     for (int k = count - 1; k >= 0 && selection->count == 0; k--)
         if (*causes[k].message)
             error_write(error, "it has no variable that is a map: %s", causes[k].message);

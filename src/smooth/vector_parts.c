@@ -103,7 +103,7 @@ struct basis *bases_find(struct mesh *mesh, bool along_grid, struct error *error
     const struct axis_points *axes = mesh->coordinates.points;
     const bool sphere = mesh->grid.geometry == GEOMETRY_SPHERE;
     struct basis *bases = allocate((size_t)box_cells(all), sizeof *bases);
-    if (sphere && mesh->has_points && !(along_grid && mesh->coordinates.kind == GRID_ROTATED)) {
+    if (sphere && mesh->has_points && (!along_grid || curvilinear_of(&mesh->grid))) {
         if (from_points(mesh, along_grid, bases, error))
             return bases;
         free(bases);
