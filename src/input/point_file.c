@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define CACHE_SLOTS 10007 /* a prime, as HDF5 advises */
+#define MOST_LOOKS 32     /* along an axis on which the coordinates must not change */
 #define SAME_PLACE 1e-4   /* degrees or metres */
 
 /* Rows are read from south to north, with a few twice, so two rows of chunks are enough. */
@@ -24,19 +25,16 @@ static void set_cache(struct point_variable *v, bool wanted)
     v->is_cached = wanted;
 }
 
-/* At the first index along any other axis, but at the last along `far`. */
-static bool read_variable(struct point_variable *v, struct box box, int far, double *values,
-                          struct error *error)
+/* At the first index along any other axis, but at index `at` along the axis `other`. */
+static bool read_variable(struct point_variable *v, struct box box, int other, int64_t at,
+                          double *values, struct error *error)
 {
     const int x = v->along[AXIS_X], y = v->along[AXIS_Y];
     const int64_t each = v->vertex < 0 ? 1 : CORNERS, width = box_width(box);
     size_t start[INPUT_MAX_RANK], count[INPUT_MAX_RANK];
     int64_t stride[INPUT_MAX_RANK] = {0}, total = 1;
     for (int k = v->variable.rank - 1; k >= 0; k--) {
-        start[k] = (size_t)(k == x     ? box.x0
-                            : k == y   ? box.y0
-                            : k == far ? v->variable.length[k] - 1
-                                       : 0);
+        start[k] = (size_t)(k == x ? box.x0 : k == y ? box.y0 : k == other ? at : 0);
         count[k] = (size_t)(k == x           ? width
                             : k == y         ? box_height(box)
                             : k == v->vertex ? CORNERS
@@ -80,8 +78,8 @@ static bool read_points(struct point_source *source, struct box box, int each, d
     if (self->from_pole)
         unrotate(self, box, x, y);
     return self->from_pole || box_is_empty(box) ||
-           (read_variable(&pair[AXIS_X], box, -1, x, error) &&
-            read_variable(&pair[AXIS_Y], box, -1, y, error));
+           (read_variable(&pair[AXIS_X], box, -1, 0, x, error) &&
+            read_variable(&pair[AXIS_Y], box, -1, 0, y, error));
 }
 
 static void rest(struct point_source *source)
@@ -155,14 +153,17 @@ static bool check_still(struct point_variable *v, const int64_t stored[AXES], st
             continue;
         char axis[NC_MAX_NAME + 1];
         NETCDF_CHECK(nc_inq_dimname(v->variable.group, v->variable.dimension[k], axis));
-        ok = read_variable(v, row, -1, values, error) &&
-             read_variable(v, row, k, values + row.x1, error);
-        for (int64_t i = 0; ok && i < row.x1; i++)
-            ok = !(fabs(values[i] - values[row.x1 + i]) > SAME_PLACE) ||
-                 error_set(error,
-                           "the coordinate '%s' changes along the axis '%s', as on a moving nest "
-                           "or the faces of a cube; take one at a time",
-                           v->variable.name, axis);
+        const int64_t last = v->variable.length[k] - 1, looks = min64(last, MOST_LOOKS);
+        ok = read_variable(v, row, -1, 0, values, error);
+        for (int64_t look = 1; ok && look <= looks; look++) {
+            ok = read_variable(v, row, k, last * look / looks, values + row.x1, error);
+            for (int64_t i = 0; ok && i < row.x1; i++)
+                ok = !(fabs(values[i] - values[row.x1 + i]) > SAME_PLACE) ||
+                     error_set(error,
+                               "the coordinate '%s' changes along the axis '%s', as on a moving "
+                               "nest or the faces of a cube; take one at a time",
+                               v->variable.name, axis);
+        }
     }
     free(values);
     return ok;

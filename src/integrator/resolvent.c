@@ -1,6 +1,10 @@
 /* Clenshaw's recurrence, as in polynomial.h, with a solve in place of each sweep. */
 #include "integrator/band_stepper.h"
 
+#include <math.h>
+
+#define LOOSEST_TOLERANCE 1e-3
+
 static bool take_term(struct band_stepper *s, double seconds, struct blend blend,
                       const double *base, double *before, struct error *error)
 {
@@ -14,6 +18,16 @@ static bool take_term(struct band_stepper *s, double seconds, struct blend blend
     cg_combine(cg, before, 1.0, u, 0.0, u);
     cg_combine(cg, u, 1.0, sum, blend.base, base);
     return true;
+}
+
+/* What an error in that term counts for in the result. The first terms count for very little. */
+static double weight_of(const struct polynomial *polynomial, int64_t term)
+{
+    double weight = 2.0;
+    for (int64_t k = polynomial->degree - 1; k >= term; k--)
+        weight *= k == polynomial->degree - 1 ? polynomial->blends[k].stepped
+                                              : 0.5 * polynomial->blends[k].stepped;
+    return fabs(weight);
 }
 
 bool resolvent_step(struct band_stepper *s, double seconds, double dt, bool first,
@@ -31,9 +45,12 @@ bool resolvent_step(struct band_stepper *s, double seconds, double dt, bool firs
     struct polynomial polynomial =
         setup->scheme->polynomial(setup, setup->validation->stability_limit);
     bool ok = true;
-    for (int64_t k = 0; ok && k < polynomial.degree; k++)
+    for (int64_t k = 0; ok && k < polynomial.degree; k++) {
+        s->cg.tolerance =
+            fmin(LOOSEST_TOLERANCE, setup->tolerance / fmin(1.0, weight_of(&polynomial, k)));
         ok = take_term(s, polynomial.sweep_seconds, polynomial.blends[k], array_at(&held[0], 0, 0),
                        array_at(&held[1], 0, 0), error);
+    }
     polynomial_free(&polynomial);
     hierarchy_wait(hierarchy);
     for (int k = 0; k < RESOLVENT_ARRAYS; k++)

@@ -77,9 +77,14 @@ static struct vector point_of(const struct fold_guess *guess, int64_t i, int64_t
 
 /* Where the cell that faces this one should be, and how far off it may lie. */
 struct opposite {
-    struct vector at;
+    struct vector at, bent; /* along the column's tangent, and along its curve */
     double within;
 };
+
+static double miss_of(struct opposite opposite, struct vector point)
+{
+    return fmin(vector_distance(opposite.at, point), vector_distance(opposite.bent, point));
+}
 
 static struct opposite opposite_of(const struct fold_guess *guess, int64_t i)
 {
@@ -87,8 +92,10 @@ static struct opposite opposite_of(const struct fold_guess *guess, int64_t i)
     const double up = vector_distance(own, below);
     const double along = vector_distance(own, point_of(guess, i + 1, 0));
     if (guess->fold.kind == FOLD_CENTRES)
-        return (struct opposite){own, isnan(along + up) ? NAN : COINCIDES * fmin(along, up)};
-    return (struct opposite){vector_beyond(below, own), 0.45 * up};
+        return (struct opposite){own, own, isnan(along + up) ? NAN : COINCIDES * fmin(along, up)};
+    const struct vector bent =
+        vector_sum(point_of(guess, i, 2), vector_times(3.0, vector_less(own, below)));
+    return (struct opposite){vector_beyond(below, own), bent, 0.45 * up};
 }
 
 /* The mirror that would put the nearest other cell opposite this one; -1 if none is near. */
@@ -98,7 +105,7 @@ static int64_t proposal_of(const struct fold_guess *guess, int64_t i)
     struct opposite opposite = opposite_of(guess, i);
     int64_t mirror = -1;
     for (int64_t other = 0; other < nx; other++) {
-        const double off = vector_distance(opposite.at, point_of(guess, other, 0));
+        const double off = miss_of(opposite, point_of(guess, other, 0));
         if (other != i && off < opposite.within) {
             opposite.within = off;
             mirror = (i + other) % nx;
@@ -114,8 +121,7 @@ static struct vote vote_on_fold(const struct fold_guess *guess, double *off)
     *off = 0.0;
     for (int64_t i = 0; i < guess->storage->grid.cells[AXIS_X]; i++) {
         const struct opposite opposite = opposite_of(guess, i);
-        const double miss =
-            vector_distance(opposite.at, point_of(guess, guess->fold.mirror - i, 0));
+        const double miss = miss_of(opposite, point_of(guess, guess->fold.mirror - i, 0));
         vote.all += !isnan(miss + opposite.within);
         vote.ayes += miss < opposite.within;
         *off += miss < opposite.within ? miss / opposite.within : 1.0;
@@ -144,7 +150,7 @@ static bool choose_mirror(struct fold_guess *guess)
 /* At the end of the file that the storage's order makes the last. */
 static bool find_fold(struct storage *s, struct point_source *source, struct error *error)
 {
-    const int64_t rows = s->stored[AXIS_Y], read = MOST_REPEATED_ROWS + 2;
+    const int64_t rows = s->stored[AXIS_Y], read = MOST_REPEATED_ROWS + 3;
     const int64_t first = s->descending ? 0 : rows - read;
     struct points points;
     const bool ok = points_read(&points, source, first, first + read, error);

@@ -3,6 +3,7 @@
 #include "input/stored_rows.h"
 #include "problem/array_source.h"
 #include "problem/places.h"
+#include "smooth/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +62,8 @@ static struct integrator_setup setup_for(const struct engine *engine, const stru
                                              .depth = 1,
                                              .overlap = true},
                                      .dt = scheme->is_steady ? 0.0 : 1.0,
-                                     .tolerance = engine->tolerance};
+                                     .tolerance =
+                                         scheme->solves ? engine->tolerance : SWEEPS_TOLERANCE};
     if (scheme->ops->whole_rows)
         setup.tile.joined[WEST] = setup.tile.joined[EAST] = false;
     else

@@ -12,8 +12,8 @@ struct engine {
     struct mesh *mesh;
     struct device *device;
     const struct halo_mode *mode;
-    bool varies; /* K does */
-    double tolerance;
+    bool varies;      /* K does */
+    double tolerance; /* of a solve */
     bool warned;
 
     struct problem problem; /* its sources are the caller's, and only borrowed while it assembles */

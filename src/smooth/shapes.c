@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 
-#define TOLERANCE 1e-8
 #define QUADRATURE_POINTS 512
 
 /* As in gcm-filters, the taper leaves waves longer than pi scales, and removes those shorter than
@@ -17,8 +16,8 @@
 /* The degree, times the angle between those two, for an error of 5e-4. */
 #define TAPER_RESOLUTION 42.0
 
-/* With steps of these lengths, the errors are 5e-6 and 6e-4. */
-#define GAUSSIAN_SOLVES 12
+/* With steps of these lengths, the errors are 3e-5 and 6e-4. */
+#define GAUSSIAN_SOLVES 10
 #define GAUSSIAN_STEP 0.115
 #define TAPER_SOLVES 56
 #define TAPER_STEP 1.0
@@ -92,7 +91,7 @@ static double gaussian_sweeps(double limit)
 {
     return limit * EXPONENTIAL_EXACT_LIMITS < 1.0
                ? INFINITY
-               : (double)exponential_sweeps(1.0, limit, TOLERANCE);
+               : (double)exponential_sweeps(1.0, limit, SWEEPS_TOLERANCE);
 }
 
 static struct polynomial taper_in_sweeps(const struct integrator_setup *setup, double limit)
@@ -123,7 +122,7 @@ static const struct scheme gaussian_by_solves = {
     .ops = &band_ops, .solves = 1, .polynomial = gaussian_in_solves, .step = resolvent_step};
 
 const struct shape shapes[] = {
-    {true, &scheme_exponential, &gaussian_by_solves, TOLERANCE, GAUSSIAN_SOLVES, gaussian_sweeps},
-    {false, &taper_by_sweeps, &taper_by_solves, TOLERANCE, TAPER_SOLVES, taper_sweeps},
+    {true, &scheme_exponential, &gaussian_by_solves, GAUSSIAN_SOLVES, gaussian_sweeps},
+    {false, &taper_by_sweeps, &taper_by_solves, TAPER_SOLVES, taper_sweeps},
 };
 const char *const shape_names[] = {"gaussian", "taper", NULL};

@@ -10,10 +10,13 @@
 /* The scale is the width of a boxcar with the Gaussian's variance. */
 #define SCALE_PER_SIGMA sqrt(12.0)
 
+/* The first is the error of the Gaussian's sweeps; the second that of a solve. */
+#define SWEEPS_TOLERANCE 1e-8
+#define SOLVES_TOLERANCE 1e-6
+
 struct shape {
     bool keeps_range; /* it makes no new extremes */
     const struct scheme *by_sweeps, *by_solves;
-    double tolerance; /* of either */
     int solves;
     double (*sweeps)(double stability_limit); /* about so many */
 };

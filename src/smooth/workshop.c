@@ -13,8 +13,7 @@ static struct engine engine_for(const struct workshop *shop, const struct halo_m
 {
     const struct smooth_request *request = shop->request;
     struct engine engine = {shop->mesh, request->device, mode, shop->side && !request->fills,
-                            .tolerance =
-                                request->fills ? GAPS_TOLERANCE : request->shape->tolerance};
+                            .tolerance = request->fills ? GAPS_TOLERANCE : SOLVES_TOLERANCE};
     engine_open(&engine);
     return engine;
 }
