@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,7 +14,8 @@ from .._errors import Error
 from .._folders import SNAPSHOT_NAMES, note_on_later_snapshots
 from .animation import animate
 from .messages import notify, printable, refuse
-from .pictures import figure_of
+from .pictures import figure_of, pair_figure
+from .results import LEVEL, TIME, Choice
 
 STILLS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 ANIMATIONS = (".gif", ".mp4")
@@ -32,13 +34,39 @@ class Parser(argparse.ArgumentParser):
         refuse(f"{message}; see --help")
 
 
+def named_index(text: str) -> tuple[str, int]:
+    name, _, index = text.rpartition("=")
+    if not (name and re.fullmatch(r"-?[0-9]+", index)):
+        raise argparse.ArgumentTypeError(f"expected DIMENSION=N, not '{text}'")
+    return name, int(index)
+
+
+def add_map_options(parser: Parser) -> None:
+    for name in ("time", "level"):
+        parser.add_argument(
+            f"--{name}",
+            metavar="N",
+            type=int,
+            help=f"the {name} of a result to draw, counted from 0; -1 is the last (default: 0)",
+        )
+    parser.add_argument(
+        "--index",
+        metavar="DIMENSION=N",
+        type=named_index,
+        action="append",
+        default=[],
+        help="the same along any dimension, such as member=3; may be repeated",
+    )
+
+
 def make_parser() -> Parser:
     parser = Parser(
         prog="halocline-plot",
         description="Draw a halocline snapshot, a run's folder or series, the difference between "
-        "two results, an animation of a run, or the timings of 'halocline compare'.",
+        "two results, an animation of a run, what 'halocline smooth' or 'fill' made of a file, or "
+        "the timings of 'halocline compare'.",
         epilog="examples: halocline-plot out -o ocean.png; halocline-plot doubled --minus control; "
-        "halocline-plot out --variable albedo -o ice.gif",
+        "halocline-plot out --variable albedo -o ice.gif; halocline-plot sst.nc smooth.nc --time 6",
     )
     parser.add_argument(
         "path",
@@ -47,7 +75,15 @@ def make_parser() -> Parser:
         help="a snapshot; a run's folder, for its first and last maps and its diagnostics, or "
         "with the energy balance its last whole year, zonal means and seasonal cycle; a run's "
         "series.csv; or compare.json, transfers.json, the .csv beside either, or their folder. "
-        "Of a folder that holds several of these, the first in this list is drawn",
+        "Of a folder that holds several of these, the first in this list is drawn. A result of "
+        "smooth or fill is drawn beside the input that its history names",
+    )
+    parser.add_argument(
+        "result",
+        metavar="RESULT",
+        type=Path,
+        nargs="?",
+        help="a result of smooth or fill, whose input is then PATH",
     )
     parser.add_argument(
         "--minus",
@@ -60,8 +96,9 @@ def make_parser() -> Parser:
         "--variable",
         metavar="NAME",
         help="draw another variable of the snapshots: deep, or one of output.fields, such as "
-        "albedo or flux_y",
+        "albedo or flux_y; or a variable of a result, or U,V for a vector",
     )
+    add_map_options(parser)
     parser.add_argument(
         "--animate",
         action="store_true",
@@ -79,7 +116,7 @@ def make_parser() -> Parser:
 
 
 def parse_arguments() -> argparse.Namespace:
-    arguments = make_parser().parse_args()
+    arguments = make_parser().parse_intermixed_args()
     default = Path("halocline.gif" if arguments.animate else "halocline.png")
     output = arguments.output = arguments.output or default
     suffix = output.suffix.lower()
@@ -90,15 +127,25 @@ def parse_arguments() -> argparse.Namespace:
     arguments.animate = suffix in ANIMATIONS
     if arguments.animate and arguments.minus:
         refuse("an animation is of one run, so it does not go with --minus")
+    if arguments.result and (arguments.minus or arguments.animate):
+        refuse("an input and its result go with neither --minus nor an animation")
+    chosen = [(TIME, arguments.time), (LEVEL, arguments.level), *arguments.index]
+    arguments.at = {name: index for name, index in chosen if index is not None}
+    if arguments.animate and arguments.at:
+        refuse("an animation is of a run, so it does not go with --time, --level or --index")
     return arguments
 
 
 def draw(arguments: argparse.Namespace) -> None:
     if arguments.animate:
         animate(arguments.path, arguments.variable, arguments.output)
+        return
+    if arguments.result:
+        choice = Choice(arguments.variable, arguments.at)
+        figure = pair_figure(arguments.path, arguments.result, choice)
     else:
-        figure = figure_of(arguments.path, arguments.minus, arguments.variable)
-        figure.savefig(arguments.output, dpi=150, bbox_inches="tight")
+        figure = figure_of(arguments.path, arguments.minus, arguments.variable, arguments.at)
+    figure.savefig(arguments.output, dpi=150, bbox_inches="tight")
 
 
 def draw_despite_removals(arguments: argparse.Namespace) -> None:

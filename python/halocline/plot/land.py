@@ -15,6 +15,9 @@ import numpy as np
 from .._errors import Error
 from .._places import INPUTS
 from .._stamps import opened
+from .cell_pixels import centres_of
+from .coordinates import cells_of, read_along
+from .model_grids import ModelGrid
 from .settings import Settings, mentions, section
 from .snapshots import Snapshot, Values
 
@@ -83,10 +86,6 @@ def read_map(
     return lon, lat, values
 
 
-def centres_of(low: float, high: float, count: int) -> Values:
-    return low + (np.arange(count) + 0.5) * (high - low) / count
-
-
 def as_shares(values: Values) -> Values | None:
     """From shares, percentages, or a few classes of which 0 is the sea. A gap counts as 0."""
     values = np.nan_to_num(values)
@@ -99,12 +98,16 @@ def as_shares(values: Values) -> Values | None:
     return np.minimum(values, 1) if is_mask else None
 
 
+def is_named_as_land(name: str, variable: netCDF4.Variable, path: str) -> bool:
+    words = f"{name} {path} {getattr(variable, 'standard_name', '')}"
+    return bool(LAND_WORDS.search(words)) and not ICE_WORDS.search(words)
+
+
 @lru_cache(maxsize=4)
 def read_land(path: Path, name: str, variable: str, indices: str, extent: Extent) -> Values | None:
     """None unless both its names and its values are those of land and sea."""
     with opened(path) as file:
-        words = f"{name} {variable} {getattr(file[variable], 'standard_name', '')}"
-        if not LAND_WORDS.search(words) or ICE_WORDS.search(words):
+        if not is_named_as_land(name, file[variable], variable):
             return None
         lon, lat, values = read_map(
             file[variable], [*map(int, re.findall(r"\d+", indices))], extent
@@ -120,6 +123,34 @@ def read_land(path: Path, name: str, variable: str, indices: str, extent: Extent
     return np.asarray(shares.reshape(rows, SAMPLES, COLUMNS, SAMPLES).mean(axis=(1, 3)))
 
 
+@lru_cache(maxsize=4)
+def read_land_for(
+    path: Path, name: str, variable: str, indices: str, grid: ModelGrid
+) -> Values | None:
+    """Data for a model grid lie on the same cells, or on axes of longitude and latitude."""
+    with opened(path) as file:
+        field = file[variable]
+        if not is_named_as_land(name, field, variable):
+            return None
+        cells = cells_of(field)
+        if cells.matches(grid.cells):
+            sizes = zip(field.dimensions, field.shape)
+            others = [axis for axis, size in sizes if size > 1 and axis not in cells.dimensions]
+            at = dict(zip(others[::-1], map(int, re.findall(r"\d+", indices)[::-1])))
+            shares = as_shares(read_along(field, cells.dimensions, at))
+            return None if shares is None else grid.raster.image(shares)
+    if not cells.angles or cells.angles[0].ndim > 1:
+        return None
+    if not grid.raster.graticule:
+        return read_land(path, name, variable, indices, grid.raster.extent)
+    globe = read_land(path, name, variable, indices, (0, 360, -90, 90))
+    if globe is None:
+        return None
+    lon, lat = grid.raster.graticule
+    rows = ((lat + 90) / 180 * len(globe)).astype(int).clip(0, len(globe) - 1)
+    return np.asarray(globe[rows, np.floor(lon / 360 * COLUMNS).astype(int) % COLUMNS])
+
+
 def land_of(snapshot: Snapshot) -> Values | None:
     """A map over the snapshot's extent that passes 0.5 at the coast, if one can be found."""
     if not snapshot.sphere:
@@ -133,7 +164,9 @@ def land_of(snapshot: Snapshot) -> Values | None:
             places = places_for(file, snapshot.stamp.path.parent, snapshot.settings)
             if not (path := next(filter(Path.is_file, places), None)):
                 continue
-            land = read_land(path.resolve(), name, variable, parts["indices"], snapshot.extent)
+            which = path.resolve(), name, variable, parts["indices"]
+            grid = snapshot.grid
+            land = read_land_for(*which, grid) if grid else read_land(*which, snapshot.extent)
             if land is not None:
                 return land
     return None

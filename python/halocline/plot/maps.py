@@ -9,26 +9,19 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .colour_scales import Scale
+from .graticule import label_degrees, mark_axes
 from .land import land_of
 from .pulses import power_of_ten
+from .rasters import Raster
 from .snapshots import Snapshot, Values
 from .units import with_units
 
 LAND = "0.65"
 
 
-def longitude_label(degrees: float, _position: int) -> str:
-    east = (degrees + 180) % 360 - 180
-    return f"{abs(east):g}°" + ("" if east in (0, -180) else "E" if east > 0 else "W")
-
-
-def latitude_label(degrees: float, _position: int) -> str:
-    return f"{abs(degrees):g}°" + ("" if degrees == 0 else "N" if degrees > 0 else "S")
-
-
-def map_ratio(snapshot: Snapshot) -> float:
+def map_ratio(view: Snapshot | Raster) -> float:
     """Height over width: the true shape, unless the domain is a thin strip."""
-    return min(max(snapshot.shape_ratio, 0.25), 1.5)
+    return min(max(view.shape_ratio, 0.25), 1.5)
 
 
 def row_height(snapshot: Snapshot, width: float) -> float:
@@ -40,7 +33,7 @@ def row_height(snapshot: Snapshot, width: float) -> float:
 
 def shown_values(snapshot: Snapshot, norm: Normalize) -> Values:
     # Zero has no logarithm, and would be drawn as land.
-    return np.maximum(snapshot.values, norm.vmin) if isinstance(norm, LogNorm) else snapshot.values
+    return np.maximum(snapshot.image, norm.vmin) if isinstance(norm, LogNorm) else snapshot.image
 
 
 def map_title(snapshot: Snapshot) -> str:
@@ -66,29 +59,34 @@ def draw_coasts(axes: Axes, snapshot: Snapshot) -> None:
         axes.set(xlim=snapshot.extent[:2], ylim=snapshot.extent[2:])
 
 
-def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
-    image = axes.imshow(
-        shown_values(snapshot, scale.norm),
+def draw_image(axes: Axes, view: Snapshot | Raster, pixels: Values, scale: Scale) -> AxesImage:
+    axes.set_facecolor(LAND)
+    return axes.imshow(
+        pixels,
         origin="lower",
-        extent=snapshot.extent,
-        aspect=map_ratio(snapshot) / snapshot.shape_ratio,
+        extent=view.extent,
+        aspect=map_ratio(view) / view.shape_ratio,
         interpolation="nearest",
         norm=scale.norm,
         cmap=scale.colours,
     )
+
+
+def draw_map(axes: Axes, snapshot: Snapshot, scale: Scale, quantity: str) -> None:
+    image = draw_image(axes, snapshot, shown_values(snapshot, scale.norm), scale)
     draw_coasts(axes, snapshot)
-    axes.set(facecolor=LAND, title=map_title(snapshot))
+    axes.set_title(map_title(snapshot))
     axes.set(xlabel=snapshot.axis_labels[0], ylabel=snapshot.axis_labels[1])
-    if snapshot.sphere:
-        axes.locator_params(steps=[1, 1.5, 3, 6, 10], nbins=6)
-        axes.xaxis.set_major_formatter(FuncFormatter(longitude_label))
-        axes.yaxis.set_major_formatter(FuncFormatter(latitude_label))
+    if snapshot.grid:
+        mark_axes(axes, snapshot.grid.raster)
+    elif snapshot.sphere:
+        label_degrees(axes)
     add_colour_bar(axes, image, scale, with_units(quantity, snapshot.units))
 
 
 def point_out(axes: Axes, snapshot: Snapshot, scale: Scale) -> None:
     """What a logarithmic map would hide: a pulse of a pixel or so, and values well below 0."""
-    values, floor, (west, east, south, north) = snapshot.values, scale.norm.vmin, snapshot.extent
+    values, floor, (west, east, south, north) = snapshot.image, scale.norm.vmin, snapshot.extent
     if 0 < np.mean(values > floor) < 2e-4:
         row, column = np.unravel_index(np.nanargmax(values), values.shape)
         x = west + (column + 0.5) / values.shape[1] * (east - west)
@@ -113,9 +111,7 @@ def draw_contours(axes: Axes, snapshot: Snapshot) -> None:
         low, high = snapshot.in_use.min(), snapshot.in_use.max()
         levels = [level for level in MaxNLocator(6).tick_values(low, high) if low < level < high]
         look = {"colors": "white", "linewidths": 0.6, "linestyles": "solid"}
-        lines = axes.contour(
-            snapshot.values, levels, origin="lower", extent=snapshot.extent, **look
-        )
+        lines = axes.contour(snapshot.image, levels, origin="lower", extent=snapshot.extent, **look)
         axes.clabel(lines, fmt="%g", fontsize=7.5)
 
 

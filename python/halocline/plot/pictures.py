@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -12,7 +13,10 @@ from .comparison import read_comparison
 from .difference_figure import difference_figure
 from .map_figures import run_figure, snapshot_figure
 from .messages import notify, refuse
+from .provenance import in_order, is_snapshot, provenance_of
 from .records import read_record
+from .result_figure import result_figure
+from .results import Choice
 from .series import NAME, titles_of
 from .series_charts import series_figure
 from .size_figure import size_figure
@@ -76,7 +80,25 @@ def folder_figure(folder: Path, variable: str | None) -> Figure:
     return (climate_figure if last_stamp(folder).climate else run_figure)(folder, variable)
 
 
-def figure_of(path: Path, minus: Path | None = None, variable: str | None = None) -> Figure:
+def pair_figure(first: Path, second: Path, choice: Choice) -> Figure:
+    for each in (first, second):
+        if each.is_dir():
+            refuse(f"{each}: two paths are an input and its result; for runs, see --minus")
+    source, result = in_order(first, second)
+    return result_figure(result, source, choice)
+
+
+def figure_of(
+    path: Path,
+    minus: Path | None = None,
+    variable: str | None = None,
+    at: Mapping[str, int] | None = None,
+) -> Figure:
+    """`at` chooses among the maps of a result of smooth or fill."""
+    if provenance_of(path) and not (minus and is_snapshot(path)):
+        return result_figure(path, minus, Choice(variable, at or {}))
+    if at:
+        refuse(f"{path}: --time, --level and --index are for the results of smooth and fill")
     if minus:
         for each in (path, minus):
             if not each.is_dir() and is_series(each):

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter
 
 from .charts import tidy
 from .colour_scales import Scale
-from .maps import latitude_label, longitude_label
+from .graticule import latitude_label, longitude_label
 from .pulses import use_log_axis
 from .snapshots import Snapshot, read_snapshot, require_alike
 

@@ -134,11 +134,15 @@ def series_figure(path: Path, variable: str | None) -> Figure:
 
 
 def places_of(snapshot: Snapshot) -> dict[str, tuple[float, float]]:
-    """In the map's own longitudes."""
+    """In the map's own coordinates."""
     places, west = {}, snapshot.extent[0]
     for name, text in section(snapshot.settings, "points").items():
         x, y = map(float, text.split())
-        places[name] = (west + (x - west) % 360 if snapshot.sphere else x, y)
+        if snapshot.grid:
+            across, up = snapshot.grid.raster.place(np.array(x), np.array(y))
+            places[name] = (float(across), float(up))
+        else:
+            places[name] = (west + (x - west) % 360 if snapshot.sphere else x, y)
     return places
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,14 +10,16 @@ import xarray
 from numpy.typing import NDArray
 
 from .._dates import date_of, period_of
-from .._stamps import Stamp, read_stamp, reading
+from .._stamps import Stamp, opened, read_stamp, reading
+from .cell_pixels import centres_of
+from .coordinates import read_along, sample_indices, text_of
 from .messages import refuse
+from .model_grids import ModelGrid, model_grid_of
 from .settings import Settings, parse_settings
 from .units import shown_units, time_unit, with_units
 
 Values = NDArray[np.float64]
 
-MAX_SAMPLES = 1500  # along each axis: more than a map has pixels
 FLUXES = ("flux_x", "flux_y")
 
 
@@ -33,8 +34,18 @@ class Snapshot:
     cells: tuple[int, int]  # nx, ny
     extent: tuple[float, float, float, float]  # west, east, south, north
     axis_labels: tuple[str, str]
-    rows: Values  # the y or latitude of each row of values
-    values: Values  # NaN where a cell is left out
+    rows: Values  # the y or latitude of each zonal mean
+    values: Values  # NaN where a cell is left out, or repeats another
+    grid: ModelGrid | None = None  # unless the cells are even, and so an image already
+
+    @property
+    def image(self) -> Values:
+        """Even pixels that span the extent."""
+        return self.grid.raster.image(self.values) if self.grid else self.values
+
+    @property
+    def row_span(self) -> tuple[float, float]:
+        return (self.grid.zonal.extent if self.grid else self.extent)[2:]
 
     @property
     def in_use(self) -> Values:
@@ -46,7 +57,7 @@ class Snapshot:
 
     @property
     def is_line(self) -> bool:
-        return min(self.cells) == 1 < max(self.cells)
+        return not self.grid and min(self.cells) == 1 < max(self.cells)
 
     @property
     def is_flux(self) -> bool:
@@ -59,19 +70,22 @@ class Snapshot:
     @property
     def zonal_mean(self) -> Values:
         """NaN for a row with no cell in use."""
-        counts = np.isfinite(self.values).sum(axis=1)
-        return np.asarray(np.nansum(self.values, axis=1) / np.where(counts, counts, np.nan))
+        values = self.grid.zonal.image(self.values) if self.grid else self.values
+        counts = np.isfinite(values).sum(axis=1)
+        return np.asarray(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
 
     @property
     def mean(self) -> float:
-        """By area. Rows are even in latitude, so their areas go exactly as its cosine."""
+        """By area. Rows that are even in latitude have areas that go exactly as its cosine."""
+        if self.grid:
+            return float(np.average(self.in_use, weights=self.grid.areas[np.isfinite(self.values)]))
         areas = np.cos(np.radians(self.rows)) if self.sphere else np.ones_like(self.rows)
         in_use = np.isfinite(self.values).sum(axis=1)
         return float(areas @ np.nansum(self.values, axis=1) / (areas @ in_use))
 
     @property
     def mean_name(self) -> str:
-        west, east, south, north = self.extent
+        west, east, south, north = self.grid.zonal.extent if self.grid else self.extent
         is_globe = self.sphere and east - west > 359.999 and north - south > 179.999
         return "global mean" if is_globe else "area mean"
 
@@ -95,11 +109,6 @@ def title_of(stamp: Stamp) -> str:
     end = f"{stamp.seconds / length:.4g} {unit} (step {stamp.step})"
     start = (stamp.seconds - stamp.averaged) / length
     return f"mean from {start:.4g} to {end}" if stamp.averaged else end
-
-
-def sample_indices(count: int) -> slice:
-    stride = math.ceil(count / MAX_SAMPLES)
-    return slice(stride // 2, None, stride)
 
 
 def restore_peaks(samples: Values, field: xarray.DataArray, down: int, across: int) -> None:
@@ -139,8 +148,45 @@ def choose_variable(file: xarray.Dataset, path: Path, wanted: str | None) -> str
     return wanted or own
 
 
-def interpret(file: xarray.Dataset, stamp: Stamp, wanted: str | None) -> Snapshot:
-    variable = choose_variable(file, stamp.path, wanted)
+def has_even_cells(file: xarray.Dataset, variable: str) -> bool:
+    """Whether the axes are the model's own, and not kept from the file of grid.like."""
+    axes = file[variable].dims[1:]
+    if axes not in (("lat", "lon"), ("y", "x")):
+        return False
+    if not all("bounds" in file[axis].attrs for axis in axes):
+        return False
+    if "coordinates" in file[variable].encoding and min(file[variable].shape[1:]) > 1:
+        return False
+    for axis in map(str, axes):
+        (low, high), centres = outer_edges(file, axis), file[axis].values
+        strays = np.abs(centres - centres_of(low, high, len(centres)))
+        if not strays.max() < 0.01 * (high - low) / len(centres):
+            return False
+    return True
+
+
+def read_on_model_grid(stamp: Stamp, variable: str) -> Snapshot:
+    with opened(stamp.path) as file:
+        field = file[variable]
+        grid = model_grid_of(field, file["cell_area"])
+        rows, columns = grid.cells.dimensions
+        return Snapshot(
+            stamp=stamp,
+            settings=parse_settings(getattr(file, "settings", "")),
+            variable=variable,
+            units=text_of(field, "units"),
+            title=title_of(stamp),
+            sphere=grid.zonal.in_degrees,
+            cells=(len(file.dimensions[columns]), len(file.dimensions[rows])),
+            extent=grid.raster.extent,
+            axis_labels=grid.raster.labels,
+            rows=grid.zonal.pixel_centres[1],
+            values=np.where(grid.areas > 0, read_along(field, (rows, columns)), np.nan),
+            grid=grid,
+        )
+
+
+def interpret(file: xarray.Dataset, stamp: Stamp, variable: str) -> Snapshot:
     field = file[variable].isel(time=0)
     y, x = (str(axis) for axis in field.dims)
     rows = np.asarray(file[y].values, dtype=np.float64)
@@ -170,7 +216,9 @@ def read_snapshot(path: Path, variable: str | None = None) -> Snapshot:
     """Of the model's own variable, unless another is named."""
     stamp = read_stamp(path)
     with reading(path) as name, open_raw(name) as file:
-        snapshot = interpret(file, stamp, variable)
+        variable = choose_variable(file, path, variable)
+        even = interpret(file, stamp, variable) if has_even_cells(file, variable) else None
+    snapshot = even or read_on_model_grid(stamp, variable)
     if snapshot.in_use.size == 0:
         refuse(f"{path}: no finite value to draw")
     return snapshot
@@ -180,6 +228,8 @@ def require_alike(first: Snapshot, second: Snapshot) -> None:
     grids = [(each.sphere, each.cells, each.extent) for each in (first, second)]
     if grids[0] != grids[1]:
         refuse(f"the grids differ: {describe_grid(first)} and {describe_grid(second)}")
+    if first.grid and second.grid and not first.grid.cells.matches(second.grid.cells):
+        refuse(f"the grids differ: both are {describe_grid(first)}, but their cells lie apart")
     if first.units and second.units and first.units != second.units:
         refuse(f"the units differ: '{first.units}' and '{second.units}'")
 
@@ -203,6 +253,6 @@ def subtract(first: Snapshot, second: Snapshot, title: str) -> Snapshot:
 
 def describe_grid(snapshot: Snapshot) -> str:
     x, y = ("lon", "lat") if snapshot.sphere else ("x", "y")
-    west, east, south, north = snapshot.extent
+    west, east, south, north = snapshot.grid.zonal.extent if snapshot.grid else snapshot.extent
     nx, ny = snapshot.cells
     return f"{nx} x {ny} ({x} {west:g} to {east:g}, {y} {south:g} to {north:g})"

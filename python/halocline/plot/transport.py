@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from .._stamps import opened
 from .climate import Climate, reduce_year
-from .maps import latitude_label
+from .graticule import latitude_label
 from .page import MUTED
 from .snapshots import Snapshot, Values, read_snapshot
 from .zonal_charts import draw_by_latitude
@@ -53,7 +53,7 @@ def lengths_in_use(flux: Snapshot) -> Values:
 def transport_of(climate: Climate) -> Transport | None:
     """Of the same time as the climate's map. A restart may have added the flux only later."""
     last, year = climate.mean, climate.year
-    if not last.stamp.climate or last.cells[1] == 1:
+    if not last.stamp.climate or last.grid or last.cells[1] == 1:
         return None
     for stamp in year.stamps if year else [last.stamp]:
         with opened(stamp.path) as file:

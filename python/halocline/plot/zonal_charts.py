@@ -9,14 +9,15 @@ from matplotlib.ticker import FuncFormatter
 from .._dates import MONTHS
 from .charts import tidy
 from .colour_scales import Scale
-from .maps import LAND, add_colour_bar, latitude_label
+from .graticule import latitude_label
+from .maps import LAND, add_colour_bar
 from .snapshots import Snapshot, Values
 
 SEASONS = (("Dec to Feb", [11, 0, 1], "#0072b2"), ("Jun to Aug", [5, 6, 7], "#d55e00"))
 
 
 def latitudes_upward(axes: Axes, snapshot: Snapshot) -> None:
-    axes.set(ylim=snapshot.extent[2:], ylabel=snapshot.axis_labels[1])
+    axes.set(ylim=snapshot.row_span, ylabel=snapshot.axis_labels[1])
     if snapshot.sphere:
         axes.locator_params("y", steps=[1, 1.5, 3, 6, 10], nbins=6)
         axes.yaxis.set_major_formatter(FuncFormatter(latitude_label))
@@ -46,7 +47,7 @@ def draw_cycle(axes: Axes, snapshot: Snapshot, cycle: Values, scale: Scale, labe
     image = axes.imshow(
         cycle.T,
         origin="lower",
-        extent=(0, 12, *snapshot.extent[2:]),
+        extent=(0, 12, *snapshot.row_span),
         aspect="auto",
         interpolation="nearest",
         norm=scale.norm,
