@@ -203,6 +203,7 @@ EXTRA_DIST = \
 	scripts/benchmark-earth \
 	scripts/benchmark-nodes \
 	scripts/benchmark-schemes \
+	scripts/benchmark-smooth \
 	scripts/benchmark-sweep \
 	scripts/build \
 	scripts/checksums \

@@ -9,6 +9,7 @@ module halocline
     integer(c_int), parameter :: HALOCLINE_OK = 0, HALOCLINE_FAILED = 1, HALOCLINE_REFUSED = 2, &
                                  HALOCLINE_FATAL = 3, HALOCLINE_STOPPED = 75
     integer(c_int), parameter :: HALOCLINE_HOST = 0, HALOCLINE_DEVICE = 1
+    integer(c_int), parameter :: HALOCLINE_FOLD_EDGES = 1, HALOCLINE_FOLD_CENTRES = 2
 
     type, bind(c) :: halocline_box
         integer(c_int64_t) :: x0 = 0, y0 = 0, nx = 0, ny = 0

@@ -319,7 +319,7 @@ static bool hash_slice(struct dataset *dataset, int part, int parts, uint64_t *s
     double *values = allocate((size_t)(band_rows * width), sizeof *values);
     *sum = part == 0 ? hash_axes(&dataset->coordinates) : 0;
     bool ok = dataset->coordinates.kind == GRID_RECTILINEAR ||
-              dataset_hash_centres(dataset, part, parts, sum, error);
+              dataset_hash_points(dataset, part, parts, sum, error);
     for (int64_t index = 0; ok && index < box_blocks(share, width, band_rows); index++) {
         struct box band = box_block(share, width, band_rows, index);
         ok = slice_read(&dataset->slice, band, values, width, error);

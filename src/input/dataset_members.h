@@ -27,9 +27,9 @@ struct dataset {
 /* As dataset_remap, for a grid with a metric, on which the data must lie already. */
 bool dataset_take(struct dataset *dataset, const struct grid *grid, const struct window *window,
                   double *values, struct error *error);
-/* Adds the centres of a grid that is not rectilinear to a checksum. */
-bool dataset_hash_centres(struct dataset *dataset, int part, int parts, uint64_t *sum,
-                          struct error *error);
+/* Adds the centres and corners of a grid that is not rectilinear to a checksum. */
+bool dataset_hash_points(struct dataset *dataset, int part, int parts, uint64_t *sum,
+                         struct error *error);
 void dataset_fill_gaps(const struct dataset *dataset, double *values, int64_t count);
 
 /* Makes the dataset's source ready for that grid. */

@@ -60,9 +60,27 @@ bool dataset_take(struct dataset *dataset, const struct grid *grid, const struct
     return ok;
 }
 
-/* An even choice of the rows, as the file has them; or the pole, since sines differ by host. */
-bool dataset_hash_centres(struct dataset *dataset, int part, int parts, uint64_t *sum,
-                          struct error *error)
+static bool hash_points(struct point_source *source, struct box share, int each, uint64_t *sum,
+                        struct error *error)
+{
+    const int64_t most = share.x1 * HASHED_ROWS * each;
+    double *x = allocate((size_t)most, AXES * sizeof *x), *y = x + most;
+    bool ok = true;
+    for (int64_t b = 0; ok && b < box_blocks(share, share.x1, HASHED_ROWS); b++) {
+        const struct box rows = box_block(share, share.x1, HASHED_ROWS, b);
+        ok = source->read(source, rows, each, x, y, error);
+        for (int64_t k = 0; ok && k < box_cells(rows) * each; k++)
+            *sum += hash_cell(
+                hash_cell(~(uint64_t)(rows.y0 * rows.x1 * each + k), isnan(x[k]) ? NAN : x[k]),
+                isnan(y[k]) ? NAN : y[k]);
+    }
+    free(x);
+    return ok;
+}
+
+/* Of a rotated grid only the pole, since sines differ from host to host. */
+bool dataset_hash_points(struct dataset *dataset, int part, int parts, uint64_t *sum,
+                         struct error *error)
 {
     struct point_file *points = &dataset->points;
     if (points->from_pole) {
@@ -72,18 +90,12 @@ bool dataset_hash_centres(struct dataset *dataset, int part, int parts, uint64_t
                     : 0;
         return true;
     }
-    const int64_t nx = points->source.stored[AXIS_X], ny = points->source.stored[AXIS_Y];
-    const int64_t rows = min64(HASHED_ROWS, ny);
-    double *row = allocate((size_t)nx, AXES * sizeof *row);
-    bool ok = true;
-    for (int64_t k = part; ok && k < rows; k += parts) {
-        ok = points->source.read(&points->source,
-                                 (struct box){0, nx, k * ny / rows, k * ny / rows + 1}, 1, row,
-                                 row + nx, error);
-        for (int64_t i = 0; i < AXES * nx; i++)
-            *sum += hash_cell(~(uint64_t)(k * AXES * nx + i), isnan(row[i]) ? NAN : row[i]);
-    }
+    const int64_t *stored = points->source.stored;
+    const struct box share = {0, stored[AXIS_X], stored[AXIS_Y] * part / parts,
+                              stored[AXIS_Y] * (part + 1) / parts};
+    const bool ok =
+        hash_points(&points->source, share, 1, sum, error) &&
+        (!points->source.has_corners || hash_points(&points->source, share, CORNERS, sum, error));
     points->source.rest(&points->source);
-    free(row);
     return ok;
 }

@@ -40,6 +40,38 @@ void canvas_close(struct canvas *canvas)
     *canvas = (struct canvas){0};
 }
 
+static void level_row(const struct canvas *canvas, int64_t j)
+{
+    const struct separable *grid = &canvas->mesh->separable;
+    const int64_t count = canvas->mesh->band.x1;
+    const uint8_t *roles = canvas->roles + box_index(canvas->mesh->band, 0, j);
+    double *row = canvas->values + box_index(canvas->mesh->band, 0, j);
+    /* Starting at a wall or a coast keeps a stretch across the seam in one piece. */
+    int64_t start = 0;
+    while (start < count && roles[start] && source_axis_joins(&grid->axes[AXIS_X], start))
+        start++;
+    for (int64_t from = start, to = start; from < start + count; from = ++to) {
+        double sum[CELL_FIXED + 1] = {0.0}, area[CELL_FIXED + 1] = {0.0};
+        for (; to < start + count && roles[to % count]; to++) {
+            const double own = grid->factors[AXIS_X][to % count].of[MEASURE_AREA];
+            sum[roles[to % count]] += own * row[to % count];
+            area[roles[to % count]] += own;
+        }
+        const enum cell_role by = area[CELL_FIXED] > 0.0 ? CELL_FIXED : CELL_FREE;
+        for (int64_t i = from; i < to; i++)
+            row[i % count] = roles[i % count] == CELL_FREE ? sum[by] / area[by] : row[i % count];
+    }
+}
+
+void canvas_level_poles(const struct canvas *canvas)
+{
+    const struct mesh *mesh = canvas->mesh;
+    if (mesh->separable.on_pole[SOUTH] && mesh->band.y0 == 0)
+        level_row(canvas, 0);
+    if (mesh->separable.on_pole[NORTH] && mesh->band.y1 == mesh->grid.cells[AXIS_Y])
+        level_row(canvas, mesh->band.y1 - 1);
+}
+
 WIDE_LOOPS static void decode_row(const struct stored_map *map, int64_t first, int64_t count,
                                   double *row, struct range_count *range)
 {
@@ -81,7 +113,7 @@ static struct gatherer gatherer_start(const struct canvas *canvas)
     struct gatherer g = {
         *canvas, .flaw.index = INT64_MAX,
         .rows = {allocate(width, sizeof(double)), allocate(width, sizeof(double))}};
-    g.found.changed = g.found.has_unplaced = false;
+    g.found.changed = g.found.has_unplaced = g.found.has_lone_parts = false;
     g.found.least = INFINITY;
     g.found.most = -INFINITY;
     return g;
@@ -104,6 +136,7 @@ static void put_row(struct gatherer *g, const struct stored_maps *maps, int cart
     }
     for (int64_t i = 0; maps->bases && i < width; i++) {
         const struct basis *basis = &maps->bases[first + i];
+        g->found.has_lone_parts |= isnan(g->rows[0][i]) != isnan(g->rows[1][i]);
         g->rows[0][i] = g->rows[0][i] * basis->part[AXIS_X][cartesian] +
                         g->rows[1][i] * basis->part[AXIS_Y][cartesian];
     }
@@ -150,6 +183,7 @@ static void gatherer_end(struct gatherer *g, struct gatherer *all)
     }
     all->found.changed |= g->found.changed;
     all->found.has_unplaced |= g->found.has_unplaced;
+    all->found.has_lone_parts |= g->found.has_lone_parts;
     all->found.least = fmin(all->found.least, g->found.least);
     all->found.most = fmax(all->found.most, g->found.most);
     all->flaw = g->flaw.index < all->flaw.index ? g->flaw : all->flaw;

@@ -22,14 +22,19 @@ struct canvas {
     uint8_t *open;   /* and is not masked */
 
     /* From canvas_gather. */
-    bool changed;       /* the roles are not those of the map before */
-    double least, most; /* of the given values; canvas_scatter holds a variable between them */
-    bool has_unplaced;  /* values */
+    bool changed;        /* the roles are not those of the map before */
+    double least, most;  /* of the given values; canvas_scatter holds a variable between them */
+    bool has_lone_parts; /* of a vector, whose other part is missing */
+    bool has_unplaced;   /* values */
 };
 
 /* The metric must cover the band. */
 void canvas_open(struct canvas *canvas, const struct mesh *mesh, struct device *device, bool fills);
 void canvas_close(struct canvas *canvas);
+
+/* A row on a pole is one point. The free cells of each stretch of it between cells that are out get
+ * the mean of its fixed cells, or else their own. */
+void canvas_level_poles(const struct canvas *canvas);
 
 /* One part of one map, in the file's rows that the rank has. All borrowed. */
 struct stored_map {

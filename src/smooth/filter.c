@@ -46,16 +46,6 @@ enum exit_code filter_set_up(struct engine *engine, const struct shape *shape,
     return code;
 }
 
-static void level_poles(const struct canvas *canvas)
-{
-    const struct mesh *mesh = canvas->mesh;
-    const int64_t last = box_index(mesh->band, 0, mesh->band.y1 - 1);
-    if (mesh->separable.on_pole[SOUTH] && mesh->band.y0 == 0)
-        separable_level_row(&mesh->separable, canvas->roles, canvas->values);
-    if (mesh->separable.on_pole[NORTH] && mesh->band.y1 == mesh->grid.cells[AXIS_Y])
-        separable_level_row(&mesh->separable, canvas->roles + last, canvas->values + last);
-}
-
 static void scale(const struct canvas *canvas, int exponent)
 {
     for (int64_t k = 0; exponent && k < box_cells(canvas->mesh->band); k++)
@@ -67,10 +57,10 @@ bool filter_apply(struct engine *engine, struct canvas *canvas, struct error *er
     const double size = fmax(fabs(canvas->least), fabs(canvas->most));
     const int exponent = size > SAFE_SIZE || size < 1.0 / SAFE_SIZE ? ilogb(size) : 0;
     scale(canvas, -exponent);
-    level_poles(canvas);
+    canvas_level_poles(canvas);
     if (!engine_step(engine, canvas->values, true, error))
         return false;
-    level_poles(canvas);
+    canvas_level_poles(canvas);
     scale(canvas, exponent);
     return true;
 }

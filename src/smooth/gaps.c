@@ -181,6 +181,7 @@ enum exit_code gaps_fill(struct gaps *gaps, struct engine *engine, struct canvas
             canvas->values[k] = gaps->stranded && gaps->stranded[k]
                                     ? NAN
                                     : range.offset + range.unit * task.cells[k];
+    canvas_level_poles(canvas);
     free(task.cells);
     return code;
 }

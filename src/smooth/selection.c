@@ -4,6 +4,7 @@
 #include "smooth/companions.h"
 #include "smooth/mesh.h"
 #include "smooth/vector_parts.h"
+#include "system/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,7 +162,12 @@ static bool add_vector(struct selection *selection, int file, const char *pair, 
     free(second);
     subject->variable[subject->parts++] = parts[1];
     const struct vector_part u = vector_part_of(&parts[0]), v = vector_part_of(&parts[1]);
-    subject->along_grid = u.along_grid && v.along_grid;
+    subject->along_grid = u.along_grid || v.along_grid;
+    if (u.along_grid != v.along_grid && u.axis != AXES && v.axis != AXES)
+        return error_set(error,
+                         "--vector: by their attributes, only one of '%s' and '%s' is along the "
+                         "grid, and the other by the compass",
+                         parts[0].name, parts[1].name);
     if (u.axis == AXIS_Y && v.axis == AXIS_X)
         return error_set(error,
                          "--vector: by their attributes, '%s' and '%s' are the wrong way round; "
@@ -169,6 +175,20 @@ static bool add_vector(struct selection *selection, int file, const char *pair, 
                          parts[0].name, parts[1].name);
     return coordinates_read(&parts[0], &subject->coordinates, error) &&
            check_same_points(subject, error);
+}
+
+/* Whether it is the map of lengths, or the mask. */
+static bool is_side_map(const struct smooth_request *request, const struct input_variable *variable)
+{
+    const char *colon = request->side_map ? strrchr(request->side_map, ':') : NULL;
+    char *path =
+        colon ? text_format("%.*s", (int)(colon - request->side_map), request->side_map) : NULL;
+    char *name = input_full_name(variable);
+    const bool is = colon && strcmp(colon + 1 + (colon[1] == '/'), name) == 0 &&
+                    (strcmp(path, request->in.path) == 0 || file_same(path, request->in.path));
+    free(name);
+    free(path);
+    return is;
 }
 
 static bool add_all_maps(struct selection *selection, const struct smooth_request *request,
@@ -179,7 +199,7 @@ static bool add_all_maps(struct selection *selection, const struct smooth_reques
     struct error *causes = allocate((size_t)count, sizeof *causes);
     for (int k = 0; k < count; k++) {
         struct coordinates coordinates;
-        if (!subject_with(selection, &variables[k]) &&
+        if (!subject_with(selection, &variables[k]) && !is_side_map(request, &variables[k]) &&
             selection_is_map(&variables[k], &coordinates, &causes[k]))
             append(selection, &variables[k])->coordinates = coordinates;
     }

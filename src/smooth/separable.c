@@ -170,23 +170,3 @@ void separable_free(struct separable *self)
     storage_free(&self->storage);
     *self = (struct separable){0};
 }
-
-void separable_level_row(const struct separable *self, const uint8_t *in_use, double *row)
-{
-    const struct source_axis *axis = &self->axes[AXIS_X];
-    const int64_t count = axis->count;
-    /* Starting at a wall or a coast keeps a stretch across the seam in one piece. */
-    int64_t start = 0;
-    while (start < count && in_use[start] && source_axis_joins(axis, start))
-        start++;
-    for (int64_t from = start, to = start; from < start + count; from = ++to) {
-        double sum = 0.0;
-        double area = 0.0;
-        for (; to < start + count && in_use[to % count]; to++) {
-            sum += self->factors[AXIS_X][to % count].of[MEASURE_AREA] * row[to % count];
-            area += self->factors[AXIS_X][to % count].of[MEASURE_AREA];
-        }
-        for (int64_t i = from; i < to; i++)
-            row[i % count] = sum / area;
-    }
-}

@@ -27,7 +27,4 @@ bool separable_make(const struct context *context, struct separable *self,
                     const struct coordinates *coordinates, const char *path, struct error *error);
 void separable_free(struct separable *self);
 
-/* Gives each stretch of a row on a pole, between cells that are not in use, its mean. */
-void separable_level_row(const struct separable *self, const uint8_t *in_use, double *row);
-
 #endif

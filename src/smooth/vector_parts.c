@@ -58,11 +58,14 @@ static struct basis compass_at(double lon, double lat)
 }
 
 /* Towards the file's next column, from the neighbours that there are. */
-static struct basis along_row(const struct points *points, int64_t i, int64_t j)
+static struct basis along_row(const struct storage *storage, const struct points *points, int64_t i,
+                              int64_t j)
 {
+    const int64_t west = grid_nearest(&storage->grid, AXIS_X, storage->cell_of[i] - 1);
+    const int64_t east = grid_nearest(&storage->grid, AXIS_X, storage->cell_of[i] + 1);
     const struct vector own = points_at(points, i, j);
-    const struct vector before = points_at(points, i - 1, j);
-    const struct vector after = points_at(points, i + 1, j);
+    const struct vector before = points_at(points, storage->stored_of[west], j);
+    const struct vector after = points_at(points, storage->stored_of[east], j);
     const struct vector back = vector_exists(before) ? before : own,
                         on = vector_exists(after) ? after : own;
     /* At the end of a fold, both are the same cell. */
@@ -82,8 +85,8 @@ static bool from_points(struct mesh *mesh, bool along_grid, struct basis *bases,
         ok = points_read(&points, &mesh->points.source, first, end, error);
         for (int64_t j = first; ok && j < end; j++)
             for (int64_t i = 0, k = box_index(points.box, 0, j); i < all.x1; i++, k++)
-                *bases++ =
-                    along_grid ? along_row(&points, i, j) : compass_at(points.x[k], points.y[k]);
+                *bases++ = along_grid ? along_row(mesh->storage, &points, i, j)
+                                      : compass_at(points.x[k], points.y[k]);
         points_free(&points);
     }
     mesh->points.source.rest(&mesh->points.source);

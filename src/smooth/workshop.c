@@ -61,7 +61,7 @@ struct passage {
     struct pipeline pipeline;
     struct stored_maps maps;
     double *parts[CARTESIAN_PARTS]; /* the last is the canvas's */
-    bool warned_of_scratch;
+    bool warned_of_scratch, warned_of_lone_parts;
     struct {
         int64_t cells, maps, first;
         size_t start[INPUT_MAX_RANK];
@@ -179,7 +179,8 @@ static void agree_on_canvas(struct passage *p)
 {
     struct workshop *shop = p->shop;
     struct canvas *canvas = &shop->canvas;
-    double most[] = {-canvas->least, canvas->most, canvas->changed, canvas->has_unplaced};
+    double most[] = {-canvas->least, canvas->most, canvas->changed, canvas->has_unplaced,
+                     canvas->has_lone_parts};
     ranks_reduce(shop->mesh->context, most, COUNT_OF(most), MPI_DOUBLE, MPI_MAX);
     /* Which of two zeros comes first depends on the ranks. */
     canvas->least = -most[0] + 0.0;
@@ -191,6 +192,12 @@ static void agree_on_canvas(struct passage *p)
                "pass nothing",
                p->subject->name);
     shop->warned_of_places |= most[3] != 0.0;
+    if (most[4] != 0.0 && !p->warned_of_lone_parts)
+        notice(shop->mesh->context,
+               "warning: in some cells only one of %s has a value; it stays as it is, and passes "
+               "nothing",
+               p->subject->name);
+    p->warned_of_lone_parts |= most[4] != 0.0;
 }
 
 static enum exit_code fill_canvas(struct passage *p, struct error *error)

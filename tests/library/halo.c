@@ -131,6 +131,10 @@ static void check_refused_shapes(const struct group *group)
     SHAPE_REFUSED(s.width[0] = -1, "width of at least 0");
     SHAPE_REFUSED(s.width[1] = 5, "larger than the tile's 4 cells along y");
     SHAPE_REFUSED(s.fields = -1, "negative");
+    SHAPE_REFUSED(s.fold = 3, "fold must be");
+    SHAPE_REFUSED(s.fold = HALOCLINE_FOLD_EDGES, "periodic along x, and not along y");
+    SHAPE_REFUSED((s.fold = HALOCLINE_FOLD_CENTRES, s.periodic[1] = 0, s.width[1] = 4),
+                  "needs 5 rows");
     SHAPE_REFUSED(s.pitch = 6, "less than a row of 7");
     SHAPE_REFUSED((s.levels = 2, s.level_stride = 41), "overlap");
     SHAPE_REFUSED((s.levels = 2, s.level_stride = 7, s.pitch = 13), "overlap");
@@ -150,6 +154,7 @@ static void check_refused_shapes(const struct group *group)
         SHAPE_REFUSED(s.place[0] = 0, "also that of rank");
         SHAPE_REFUSED(s.width[0] = 2, "disagree: width[0] is 2 here, but 1 on rank 0");
         SHAPE_REFUSED(s.periodic[1] = 0, "disagree: periodic[1]");
+        SHAPE_REFUSED(s.fold_mirror = 1, "disagree: fold_mirror");
         SHAPE_REFUSED(s.element_bytes = 4, "disagree: element_bytes");
         REFUSED(halocline_halo_create(group->context, &good, last ? "auto" : NULL, &halo),
                 "different halo modes");

@@ -113,7 +113,7 @@ static void choose_storage(halocline_halo_shape *s, uint64_t seed)
     }
 }
 
-/* Uneven tiles, in any order of ranks. */
+/* Uneven tiles, in any order of ranks, and half of the time with a fold. */
 static struct tiling tiling_seeded(const struct group *group, uint64_t seed)
 {
     struct tiling tiling = {.seed = seed};
@@ -123,12 +123,15 @@ static struct tiling tiling_seeded(const struct group *group, uint64_t seed)
         s->layout[1] = group->size / s->layout[0];
     } while (s->layout[0] * s->layout[1] != group->size);
     const int place = shuffled_place(group, &seed);
+    s->fold = pick(&seed, 0, 1) ? pick(&seed, HALOCLINE_FOLD_EDGES, HALOCLINE_FOLD_CENTRES) : 0;
+    s->fold_mirror = pick(&seed, -60, 60);
     for (int axis = 0; axis < 2; axis++) {
+        const int on_fold = axis == 1 && s->fold == HALOCLINE_FOLD_CENTRES;
         s->place[axis] = axis ? place / s->layout[0] : place % s->layout[0];
-        s->periodic[axis] = pick(&seed, 0, 2);
+        s->periodic[axis] = s->fold ? axis == 0 : pick(&seed, 0, 2);
         s->width[axis] = (pick(&seed, 0, 6) + 1) / 2;
         for (int k = 0; k < s->layout[axis]; k++) {
-            const int64_t cells = max64(pick(&seed, -2, 14), max64(1, s->width[axis]));
+            const int64_t cells = max64(pick(&seed, -2, 14), max64(1, s->width[axis] + on_fold));
             if (k == s->place[axis]) {
                 tiling.first[axis] = tiling.all[axis];
                 s->cells[axis] = cells;
@@ -180,8 +183,13 @@ static void write_cell(struct arrays *a, int64_t i, int64_t j, uint64_t salt)
 {
     const halocline_halo_shape *s = &a->tiling->shape;
     const int outside = (i < 0 || i >= s->cells[0]) + (j < 0 || j >= s->cells[1]);
-    const int64_t x = in_grid(a->tiling, 0, i);
-    const int64_t y = in_grid(a->tiling, 1, j);
+    const int64_t *all = a->tiling->all, beyond = a->tiling->first[1] + j - all[1];
+    int64_t x = in_grid(a->tiling, 0, i);
+    int64_t y = in_grid(a->tiling, 1, j);
+    if (s->fold && beyond >= 0) {
+        x = ((s->fold_mirror - x) % all[0] + all[0]) % all[0];
+        y = all[1] - 1 - beyond - (s->fold == HALOCLINE_FOLD_CENTRES);
+    }
     if (x < 0 || y < 0 || (outside == 2 && !s->corners))
         return;
     uint64_t value = hash_join(hash_join(salt, (uint64_t)x), (uint64_t)y);

@@ -77,6 +77,7 @@ static void choose_coefficients(struct trial *trial)
         faces[k] = (uint8_t)min64(random_below(trial, 6), WEST_FACE_OPEN | SOUTH_FACE_OPEN);
     s->faces = faces + trial->origin;
     s->faces_pitch = random_below(trial, 3) ? s->pitch : 0;
+    s->symmetric = s->form == STENCIL_CELLS && random_below(trial, 2);
 }
 
 static void choose_walls(struct trial *trial)
