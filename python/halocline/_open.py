@@ -45,7 +45,9 @@ def read_entry(path: Path) -> Entry:
                 None if bounds is None else (float(bounds[0]), float(bounds[1])),
             ),
             time_units=time.units,
-            fields=tuple(name for name, each in file.variables.items() if each.ndim == 3),
+            fields=tuple(
+                name for name, each in file.variables.items() if each.dimensions == state.dimensions
+            ),
             frame=(state.name, state.dimensions, state.shape, time.units.lower()),
         )
 
@@ -66,14 +68,14 @@ def entries_in(folder: Path) -> list[Entry]:
 
 
 def read_layout(source: Source) -> xarray.Dataset:
-    """Not decoded. Only the axes and their bounds are read."""
+    """Not decoded. Only the coordinates and their bounds are read."""
     variables = {}
     with NETCDF_LOCK, opened(source.path) as file:
         file.set_auto_maskandscale(False)
-        axes = set(file[file.variable].dimensions[1:])
+        axes = file[file.variable].dimensions
         for name, each in file.variables.items():
-            is_map = axes <= set(each.dimensions)
-            values = lazy_stack(name, [source], each.shape) if is_map else np.asarray(each[:])
+            is_map = each.dimensions == axes or name == "cell_area"
+            values = lazy_stack(name, [source], each.shape) if is_map else np.asarray(each[...])
             variables[name] = (each.dimensions, values, each.__dict__)
         return xarray.Dataset(variables, attrs=file.__dict__)
 

@@ -16,21 +16,20 @@ from ._types import Snapshot
 
 
 def _attributes(described: dict[str, Any]) -> dict[str, Any]:
-    kinds = {"text": str, "int64": np.int64, "float64": np.float64}
+    """NumPy reads a null as NaN."""
     return {
-        name: kinds[each["type"]](np.nan if each["value"] is None else each["value"])
+        name: each["value"] if each["type"] == "text" else np.array(each["value"], each["type"])[()]
         for name, each in described["attributes"].items()
     }
 
 
-def layout_of(description: bytes) -> xarray.Dataset:
+def layout_of(described: dict[str, Any]) -> xarray.Dataset:
     """The snapshot as its file would be, not decoded, and with NaN for its fields."""
-    described = json.loads(description.decode(errors="replace"))
     variables = {}
     for name, each in described["variables"].items():
         shape = [described["dimensions"][axis] for axis in each["dimensions"]]
         if "values" in each:
-            values = np.array(each["values"], np.float64).reshape(shape)
+            values = np.array(each["values"], each["type"]).reshape(shape)
         elif "row_values" in each:
             values = np.array(each["row_values"], np.float64).repeat(shape[1]).reshape(shape)
         else:
@@ -65,7 +64,10 @@ class Snapshots:
         """Collective. Frees each tile as it goes, so the values are never held twice."""
         if self.description is None:
             return xarray.Dataset()
-        layout = layout_of(self.description)
+        described = json.loads(self.description.decode(errors="replace"))
+        layout = layout_of(described)
+        # A model grid's file has its own order of cells, and may repeat some.
+        cells = np.array(described["cells"]) if "cells" in described else None
         kept = re.search(r"^output\.keep = (\d+)$", layout.attrs["settings"], re.MULTILINE)
         if kept:
             del self.moments[: -int(kept[1])]
@@ -73,9 +75,13 @@ class Snapshots:
                 del tiles[: -int(kept[1])]
         fields = {}
         for name, tiles in self.tiles.items():
-            fields[name] = np.empty((len(tiles), *self.shape))
+            fields[name] = np.empty((len(tiles), *layout[name].shape[1:]))
             while tiles:
                 own = (self.place, tiles.pop())
+                stored = fields[name][len(tiles)]
+                whole = stored if cells is None else np.empty(self.shape)
                 for place, tile in [own] if comm is None else comm.allgather(own):
-                    fields[name][len(tiles)][place] = tile
+                    whole[place] = tile
+                if cells is not None:
+                    stored[...] = whole.take(cells).reshape(stored.shape)
         return join_snapshots(layout, self.moments, fields)
