@@ -8,16 +8,22 @@ from typing import TYPE_CHECKING
 from ._errors import Error, Warning
 from ._places import INPUTS, VERSION
 
-__all__ = ["INPUTS", "Error", "Solver", "Warning", "open", "run", "smooth"]
+__all__ = ["INPUTS", "Error", "Solver", "Warning", "fill", "open", "run", "smooth"]
 __version__ = VERSION
 
 # The modules of the names that need NumPy and xarray, which are imported on first use.
-_LAZY = {"Solver": "_solver", "open": "_open", "run": "_run", "smooth": "_smooth"}
+_LAZY = {
+    "Solver": "_solver",
+    "fill": "_smooth",
+    "open": "_open",
+    "run": "_run",
+    "smooth": "_smooth",
+}
 
 if TYPE_CHECKING:
     from ._open import open
     from ._run import run
-    from ._smooth import smooth
+    from ._smooth import fill, smooth
     from ._solver import Solver
 else:
 

@@ -12,7 +12,9 @@ from typing import Any, Union
 
 import numpy as np
 import xarray
+from numpy.typing import NDArray
 
+from ._companions import sole_variable
 from ._context import Context, encoded, encoded_path
 from ._errors import Error
 from ._image import Image, image_of
@@ -23,6 +25,8 @@ from ._types import File
 
 Path = Union[str, "os.PathLike[str]"]
 Keys = Mapping[str, Any]
+
+GRID_NAME = "grid_like"  # in [data], of an array that is given as grid.like itself
 
 
 def as_typed(key: str, value: object) -> str:
@@ -56,15 +60,15 @@ def flattened(keys: Keys | None, what: str) -> Iterator[tuple[str, object]]:
     if keys is not None and not isinstance(keys, Mapping):
         raise Error(f'{what} must be a dict such as {{"grid.nx": 8}}, not {type(keys).__name__}')
     for name, value in (keys or {}).items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not isinstance(value, xarray.Dataset):
             yield from ((f"{name}.{key}", each) for key, each in value.items())
         else:
             yield str(name), value
 
 
-def as_file(image: Image, name: str) -> File:
+def as_file(image: NDArray[np.uint8], name: str) -> File:
     """It borrows the image."""
-    return File(encoded(name, "a name"), image.data.ctypes.data, image.data.size)
+    return File(encoded(name, "a name"), image.ctypes.data, image.size)
 
 
 class Case:
@@ -94,6 +98,11 @@ class Case:
         check_same(comm, "keys or data", ([key for key, _ in self.values], list(self.images)))
 
     def _set(self, key: str, value: object) -> None:
+        if key.lower() == "grid.like" and isinstance(value, (xarray.DataArray, xarray.Dataset)):
+            array = value[sole_variable(value, key)] if isinstance(value, xarray.Dataset) else value
+            first_map = "[0]" * (sum(length > 1 for length in array.shape) - 2)
+            self._set(f"data.{GRID_NAME}", (value, first_map))
+            value = GRID_NAME
         if key.lower().startswith("data.") and not isinstance(value, (str, os.PathLike)):
             value = self._add_image(key, value)
         if "=" in key:
@@ -126,7 +135,9 @@ class Case:
             for key, value in self.values:
                 context.call("halocline_case_set", handle, key, value)
             for name, image in self.images.items():
-                context.call("halocline_case_add_image", handle, ctypes.byref(as_file(image, name)))
+                context.call(
+                    "halocline_case_add_image", handle, ctypes.byref(as_file(image.data, name))
+                )
             yield handle
         finally:
             check(context.library.halocline_case_destroy(handle))

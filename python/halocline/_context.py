@@ -11,6 +11,7 @@ Within the block this thread alone uses netCDF, so xarray must not read a file t
 from __future__ import annotations
 
 import ctypes
+import functools
 import logging
 import os
 import signal
@@ -20,7 +21,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ._errors import FATAL, Error, warn
+from ._errors import FATAL, Error, Warn, warn
 from ._library import check, load
 from ._ranks import check_comm, raise_on_all
 from ._stack import NETCDF_LOCK
@@ -83,7 +84,7 @@ def encoded_path(path: str | os.PathLike[str], what: str) -> bytes:
     return os.path.expanduser(encoded(path, what))
 
 
-def _write_line(_user: object, kind: int, text: bytes) -> None:
+def _write_line(warn: Warn, _user: object, kind: int, text: bytes) -> None:
     line = text.decode(errors="replace")
     if line.startswith(WARNING_PREFIX):
         warn(line.removeprefix(WARNING_PREFIX))
@@ -97,7 +98,7 @@ class Context:
     `with` opens it, keeps it busy, and closes it. One that lasts longer uses those three itself.
     """
 
-    def __init__(self, comm: Any = None, device: str | None = None) -> None:
+    def __init__(self, comm: Any = None, device: str | None = None, warn: Warn = warn) -> None:
         check_comm(comm)
         self.library = load()
         self.comm = comm
@@ -105,6 +106,7 @@ class Context:
         self.size: int = 1 if comm is None else comm.Get_size()
         self.handle = ctypes.c_void_p()
         self._device = None if device is None else encoded(device, "device")
+        self._warn = warn
         self._pending: BaseException | None = None
         self._log: Any = None
         self._exit = ExitStack()
@@ -115,7 +117,7 @@ class Context:
             self.call("halocline_context_create_alone", self._device, place)
         else:
             self.call("halocline_context_create_f", self.comm.py2f(), self._device, place)
-        self._log = self.callback(LOG, _write_line)
+        self._log = self.callback(LOG, functools.partial(_write_line, self._warn))
         self.library.halocline_context_set_log(self.handle, self._log, None)
         if _most_threads:
             self.library.halocline_context_set_threads(self.handle, _most_threads)

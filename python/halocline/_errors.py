@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from collections.abc import Callable
 
 OK, FAILED, REFUSED, FATAL, STOPPED = 0, 1, 2, 3, 75
+
+Warn = Callable[[str], None]
 
 
 class Error(Exception):

@@ -8,7 +8,7 @@ from typing import Union
 import numpy as np
 import xarray
 
-from ._image import sole_variable
+from ._companions import sole_variable
 
 Data = Union[xarray.DataArray, xarray.Dataset]
 
