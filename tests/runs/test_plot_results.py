@@ -101,7 +101,7 @@ def test_the_input_is_sought(tmp_path: Path, capsys: pytest.CaptureFixture):
 
 @pytest.mark.parametrize(
     ("name", "standard_name"),
-    [("stereographic", "eastward_wind"), ("polar", "eastward_wind"), ("wrf", "x_wind")],
+    [("stereographic", "wind"), ("polar", "eastward_wind"), ("wrf", "x_wind")],
 )
 def test_arrows_point_with_the_flow(tmp_path: Path, name: str, standard_name: str):
     grid = GRIDS["stereographic" if name == "polar" else name](30, 30)
@@ -125,7 +125,7 @@ def test_arrows_point_with_the_flow(tmp_path: Path, name: str, standard_name: st
         expected = dot(flow, east) + 1j * dot(flow, north)
     else:  # Over the pole it flows towards 65 W, and 45 W is down.
         expected = np.exp(np.radians(-110) * 1j)
-    assert arrows.N > 100
+    assert arrows.N > 80
     assert np.abs(np.angle((arrows.U + 1j * arrows.V) / expected, deg=True)).max() < 10
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -14,21 +15,21 @@ from .coordinates import Cells, Values
 from .maps import map_ratio
 from .rasters import Raster
 
-ARROWS = 24  # along the map's longer side
+ARROWS = 280  # on a map that has no gaps
 ALONG_GRID = re.compile(r"(^|_)(x|grid_eastward)(_|$)")
 
 
 def turns_of(cells: Cells, raster: Raster, standard_name: str) -> Values | float:
     """Where a vector's first part points on the map, in radians anticlockwise from the right.
 
-    That is east, unless its standard name says x. On a projection it is x, unless that says east.
+    As in smooth, that is east, unless its standard name says x or the file has no longitudes.
     """
     if not cells.angles or cells.angles[0].ndim == 1:
         return 0.0
     along_grid = bool(ALONG_GRID.search(standard_name))
     if raster.in_degrees:
         return row_bearings(cells.angles) if along_grid else 0.0
-    if cells.plane and (along_grid or "eastward" not in standard_name):
+    if cells.plane and along_grid:
         return 0.0
     x, y = np.meshgrid(*cells.plane) if cells.plane else raster.place(*placed(cells.angles))
     along = on_plane(x, y).along
@@ -46,7 +47,7 @@ def draw_arrows(
 ) -> None:
     """Those as fast as the fastest tenth of the `speeds` reach the next, and none is longer."""
     ratio, (x, y) = map_ratio(raster), raster.pixel_centres
-    across = ARROWS / max(ratio, 1)
+    across = math.sqrt(ARROWS / ratio)
     rows, columns = spread(len(y), across * ratio), spread(len(x), across)
     cells = raster.index[np.ix_(rows, columns)]
     vectors = np.append((parts[0] + 1j * parts[1]) * np.exp(1j * turns), np.nan)[cells]
@@ -55,7 +56,6 @@ def draw_arrows(
         longest = np.quantile(speeds[speeds > 0], 0.9)
         vectors = vectors[shown] / np.maximum(np.abs(vectors[shown]), longest)
         x, y = (each[shown] for each in np.meshgrid(x[columns], y[rows]))
-        look = {"pivot": "middle", "width": 0.003 * max(ratio, 1), "minlength": 0.5}
+        look = {"pivot": "middle", "width": 0.075 / across, "minlength": 0.5}
         look["path_effects"] = [withStroke(linewidth=1, foreground="white")]
         axes.quiver(x, y, vectors.real, vectors.imag, scale=across, scale_units="width", **look)
-        axes.set(xlim=raster.extent[:2], ylim=raster.extent[2:])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -62,8 +63,12 @@ def text_of(variable: netCDF4.Variable, attribute: str) -> str:
     return str(variable.getncattr(attribute)).strip() if attribute in variable.ncattrs() else ""
 
 
-def as_numbers(values: NDArray[np.generic]) -> Values:
-    """With NaN where netCDF4 has masked them."""
+def read_numbers(variable: netCDF4.Variable, index: Sequence[int | slice]) -> Values:
+    """Unpacked, with NaN where they are missing."""
+    # netCDF4 warns of a missing value that the variable's type cannot hold, and so no cell has.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        values = variable[tuple(index)]
     return np.where(getattr(values, "mask", False), np.nan, np.asarray(values, np.float64))
 
 
@@ -78,12 +83,12 @@ def read_along(
     places = sorted(variable.dimensions.index(name) for name in dimensions)
     cuts = [sample_indices(variable.shape[place]) for place in places]
     if len(places) == 1 or cuts[0].step == 1:
-        values = as_numbers(variable[tuple(index)][tuple(cuts)])
+        values = read_numbers(variable, index)[tuple(cuts)]
     else:  # Row by row, because netCDF reads strided selections slowly.
         rows = []
         for row in range(variable.shape[places[0]])[cuts[0]]:
             index[places[0]] = row
-            rows.append(as_numbers(variable[tuple(index)][cuts[1]]))
+            rows.append(read_numbers(variable, index)[cuts[1]].copy())
         values = np.array(rows)
     return values if variable.dimensions[places[0]] == dimensions[0] else values.T
 
@@ -98,9 +103,10 @@ def role_of(variable: netCDF4.Variable) -> str:
         return role
     if way := re.fullmatch(r"(?:degrees?|degs?|°)[ _]?([ewns])(?:ast|est|orth|outh)?", units):
         return "lon" if way[1] in "ew" else "lat"
-    if units in METRES:
+    # Some ROMS files give lon_rho and lat_rho the units of x_rho.
+    if units in METRES and not name.startswith(("lon_", "lat_")):
         return axis if axis in ("x", "y") else name[0] if re.match(r"[xy](c?$|_)", name) else ""
-    if not re.match(r"deg|rad|°|(1|-|none)?$", units):
+    if not re.match(r"deg|rad|°|meters|(1|-|none)?$", units):
         return ""
     if word := re.search(r"(?:^|_|^geo|^[a-z])(lon|lat)", name):
         return word[1]
@@ -192,9 +198,11 @@ def cells_of(variable: netCDF4.Variable) -> Cells:
             along, read_pair(arrays, along) if has_angles else None, read_pair(axes, along)
         )
     rotated = find_pair(candidates, ("rlon", "rlat"), 1)
-    if pair := arrays or (() if rotated else find_pair(candidates, ("lon", "lat"), 1)):
+    for pair in filter(None, (arrays, () if rotated else find_pair(candidates, ("lon", "lat"), 1))):
         along = dimensions_of(pair, variable)
-        return Cells(along, read_pair(pair, along))
+        angles = read_pair(pair, along)
+        if all(np.isfinite(each).any() for each in angles):
+            return Cells(along, angles)
     if pair := rotated or axes or find_pair(candidates, ("x", "y"), 2):
         along = dimensions_of(pair, variable)
         x, y = read_pair(pair, along)

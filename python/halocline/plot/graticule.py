@@ -76,7 +76,6 @@ def draw_graticule(axes: Axes, raster: Raster, angles: Pair) -> None:
     for parallel in round_values(lat):
         liking = np.cos(np.radians(lon - between))
         draw_line(axes, (x, y), lat - parallel, latitude_label(parallel, 0), liking)
-    axes.set(xlim=raster.extent[:2], ylim=raster.extent[2:])
 
 
 def mark_axes(axes: Axes, raster: Raster) -> None:
@@ -89,3 +88,6 @@ def mark_axes(axes: Axes, raster: Raster) -> None:
         axes.locator_params(nbins=5)
     if raster.graticule:
         draw_graticule(axes, raster, raster.graticule)
+    west, east, south, north = raster.extent
+    # An axis of longitude may end by repeating its start.
+    axes.set(xlim=(west, min(east, west + 360) if raster.in_degrees else east), ylim=(south, north))

@@ -12,7 +12,16 @@ import netCDF4
 import numpy as np
 
 from .._stamps import reading
-from .coordinates import Cells, Values, as_numbers, cells_of, in_scope, read_along, role_of, text_of
+from .coordinates import (
+    Cells,
+    Values,
+    cells_of,
+    in_scope,
+    read_along,
+    read_numbers,
+    role_of,
+    text_of,
+)
 from .messages import refuse
 from .provenance import Provenance
 
@@ -132,7 +141,7 @@ def describe_place(variable: netCDF4.Variable, dimension: str, index: int) -> st
     name = "time" if dimension.lower().startswith("time") else dimension
     count = f"index {index} of 0 to {size - 1}"
     has_numbers = axis is not None and np.dtype(axis.dtype).kind in "fiu"
-    if axis is None or not has_numbers or np.isnan(value := float(as_numbers(axis[index]))):
+    if axis is None or not has_numbers or np.isnan(value := float(read_numbers(axis, [index]))):
         return f"{name}: {count}" if size > 1 else ""
     units = text_of(axis, "units")
     text = f"{value:g} {units}".strip()
