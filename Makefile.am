@@ -255,6 +255,7 @@ EXTRA_DIST = \
 	tests/runs/test_face_mean.py \
 	tests/runs/test_faults.py \
 	tests/runs/test_fields.py \
+	tests/runs/test_fill.py \
 	tests/runs/test_forcing.py \
 	tests/runs/test_graphs.py \
 	tests/runs/test_implicit.py \
@@ -274,11 +275,14 @@ EXTRA_DIST = \
 	tests/runs/test_plot_folders.py \
 	tests/runs/test_refusals.py \
 	tests/runs/test_restart.py \
+	tests/runs/test_run_grids.py \
 	tests/runs/test_same_bits.py \
 	tests/runs/test_series.py \
 	tests/runs/test_shared_folder.py \
 	tests/runs/test_smooth.py \
 	tests/runs/test_smooth_files.py \
+	tests/runs/test_smooth_filters.py \
+	tests/runs/test_smooth_grids.py \
 	tests/runs/test_stop.py \
 	tests/runs/test_storage.py \
 	tests/runs/test_time_axis.py \

@@ -7,10 +7,11 @@ It defines place(i, j), the unit vector at a column and row, where whole numbers
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
+from scipy import sparse
 from scipy.io import netcdf_file
 from scipy.spatial import KDTree
 from scipy.special import lpmv
@@ -156,6 +157,30 @@ class ModelGrid:
             found.append((first, second, conductance))
         return tuple(np.concatenate(part) for part in zip(*found))
 
+    def laplacian(self, land, diffusivity=1.0):
+        """The matrix of outflows between flat cells. K at a face is the harmonic mean."""
+        first, second, conductance = self.faces(land)
+        k = np.broadcast_to(diffusivity, land.shape).ravel()
+        conductance = conductance * 2 * k[first] * k[second] / (k[first] + k[second] + 1e-300)
+        links = sparse.csr_matrix((conductance, (first, second)), (land.size, land.size))
+        return sparse.csgraph.laplacian(links + links.T).tocsr()
+
+    def repeated(self, values):
+        """The values, with those of the distinct cells in the cells that repeat them."""
+        return values.reshape(*values.shape[:-2], -1)[..., self.source]
+
+    def mean(self, values):
+        weight = self.weight * ~np.isnan(values)
+        return np.nansum(values * weight, axis=(-2, -1)) / weight.sum(axis=(-2, -1))
+
+    def at_sea(self, values):
+        return np.where(self.land, np.nan, values)
+
+    def noise(self, *leading, islands=0.1, seed=7):
+        """Values from 1 to 2, missing on land and on a share of islands that differ by map."""
+        values, chance = np.random.default_rng(seed).random((2, *leading, self.ny, self.nx))
+        return self.at_sea(self.repeated(np.where(chance < islands, np.nan, 1 + values)))
+
     def coordinates(self, dtype=None, times=1):
         """The grid's own variables, as name: (dimensions, values, attributes)."""
         style, found = self.style, {}
@@ -176,8 +201,10 @@ class ModelGrid:
             for name, (axes, values, attributes) in (found | style.extras).items()
         }
 
-    def write(self, path, dtype=None, **variables):
+    def write(self, path, dtype=None, edit=None, **variables):
         """A classic file, with coordinates of this dtype or the model's own.
+
+        `edit` takes a variable's name, dimensions, values and attributes, and gives the last three.
 
         A variable is values or (values, attributes), where None drops a default attribute. Values
         keep their dtype, and are (ny, nx), (time, ny, nx) or (time, depth, ny, nx).
@@ -194,7 +221,25 @@ class ModelGrid:
             times = len(values) if values.ndim > 2 else times
         with netcdf_file(path, "w", version=2) as file:
             for name, parts in (self.coordinates(dtype, times) | found).items():
-                add_variable(file, name, *parts)
+                add_variable(file, name, *(edit(name, *parts) if edit else parts))
+
+
+class LonLatGrid(ModelGrid):
+    """The whole globe, whose cells are bounded by parallels and not by great circles."""
+
+    def __post_init__(self):
+        super().__post_init__()
+        self.steps = 2 * np.pi / self.nx, np.pi / self.ny
+        self.area = RADIUS**2 * self.steps[0] * 2 * np.sin(self.steps[1] / 2)
+        self.weight = self.area = self.area * np.cos(np.radians(self.lat))
+        self.edge_distance = self.to_land
+
+    def faces(self, land):
+        (dx, dy), lat, cell = self.steps, np.radians(self.lat), self.source
+        east = cell, np.roll(cell, -1, axis=1), dy / (dx * np.cos(lat))
+        north = cell[:-1], cell[1:], dx * np.cos(lat[:-1] + dy / 2) / dy
+        faces = [np.append(*pair) for pair in zip(east, north)]
+        return tuple(part[~land.ravel()[faces[0]] & ~land.ravel()[faces[1]]] for part in faces)
 
 
 def add_variable(file, name, axes, values, attributes):
@@ -406,6 +451,20 @@ def stereographic(nx, ny, corners=True):
     return ModelGrid(nx, ny, corners, place, style)
 
 
+def globe(nx, ny, corners=False, west=0):
+    """Plain axes of longitude and latitude."""
+
+    def angles(i, j):
+        return west + 180 + 360 * across(i, nx), 180 * across(j, ny)
+
+    lon, lat = angles(np.arange(nx), np.arange(ny))
+    extras = axis_variable("lon", lon, "degrees_east") | axis_variable("lat", lat, "degrees_north")
+    style = Style(("time", "depth", "lat", "lon"), west=west, listed=False, extras=extras)
+    return LonLatGrid(
+        nx, ny, False, lambda i, j: vector(*angles(i, j)), style, lambda i, j: (i % nx, j)
+    )
+
+
 GRIDS = {
     "mom": mom,
     "nemo-t": partial(nemo, pivot="T"),
@@ -420,6 +479,22 @@ GRIDS = {
 }
 
 
+@cache
+def model_grid(name, nx=36, ny=24, corners=True):
+    """One of GRIDS, or "lon-lat". Callers share it, and must not change it."""
+    return (globe if name == "lon-lat" else GRIDS[name])(nx, ny, corners)
+
+
+def with_slivers(grid):
+    """The first two rows are 5000 times as narrow, and the next two take up their room."""
+
+    def place(i, j):
+        moved = np.interp(j, (-0.5, 1.5, 3.5), (-0.5, -0.4996, 3.5))
+        return grid.place(i, np.where(j < 3.5, moved, j))
+
+    return replace(grid, place=place, style=replace(grid.style, dtype="f8"))
+
+
 def harmonic(degree, order, grid):
     """A spherical harmonic of amplitude 1, about an axis that no grid is symmetric about."""
     lon, lat = np.radians(lon_lat(grid.points @ np.transpose(frame(31, 52))))
@@ -427,8 +502,16 @@ def harmonic(degree, order, grid):
     return lpmv(order, degree, np.sin(lat)) / peak * np.cos(order * lon + 0.4)
 
 
-def solid_rotation(grid):
-    """The east and north parts of a rotation that flows over the North Pole at speed 1."""
+def solid_rotation(grid, along_grid=False):
+    """The parts of a rotation that flows over the North Pole at speed 1.
+
+    They are east and north, or else towards the next column and to the left of that.
+    """
     velocity = np.cross(vector(25, 0), grid.points)
-    east, north, _ = frame(grid.lon, grid.lat)
+    east, north, up = frame(grid.lon, grid.lat)
+    if along_grid:
+        j, i = np.indices((grid.ny, grid.nx))
+        north = np.cross(up, grid.place(i + 0.01, j) - grid.place(i - 0.01, j))
+        north /= np.linalg.norm(north, axis=-1, keepdims=True) + 1e-300
+        east = np.cross(north, up)
     return dot(velocity, east), dot(velocity, north)
