@@ -133,9 +133,10 @@ typedef struct halocline_run_options {
 HALOCLINE_API int halocline_run(const halocline_case *spec, const halocline_run_options *options);
 
 /* Does what `halocline smooth` does. `options` has the names and values of "variable", "vector",
- * "scale" or "sigma", "shape" and "halo" in turn, and then NULL. A map of scales may be in `file`
- * itself, by its name. On every rank `values` gets all `count` of the vectors' parts and then of
- * the variables, each in the file's order, unpacked, and NaN where missing. `progress` may be NULL.
+ * "scale" or "sigma", "shape", "mask" and "halo" in turn, and then NULL. A mask or a map of scales
+ * may be in `file` itself, by its name. On every rank `values` gets all `count` of the vectors'
+ * parts and then of the variables, each in the file's order, unpacked, and NaN where missing.
+ * `progress` may be NULL.
  */
 HALOCLINE_API int halocline_smooth(halocline_context *context, const halocline_image *file,
                                    const char *const *options, double *values, size_t count,

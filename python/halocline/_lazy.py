@@ -51,10 +51,10 @@ class _Work:
     frame: Frame
     plane: Plane
     parts: Sequence[Header]
-    side: Header | None
+    sides: Sequence[Header]
 
     def on(self, blocks: Sequence[NDArray[Any]], spans: Sequence[tuple[int, int]]) -> NDArray[Any]:
-        """The parts along a new first axis. A side map's block comes last, with all their axes."""
+        """The parts along a new first axis. Side maps' blocks come last, with all their axes."""
         dims = self.parts[0].dims
         if blocks[0].size == 0:
             return np.empty((len(self.parts), *blocks[0].shape))
@@ -63,11 +63,10 @@ class _Work:
             for each, block in zip(self.parts, blocks)
         }
         subject = list(fields)
-        if self.side:
-            own = tuple(slice(None) if axis in self.side.dims else 0 for axis in dims)
-            order = [axis for axis in dims if axis in self.side.dims]
-            side = replace(self.side, dims=tuple(order))
-            fields[side.label] = side.holding(blocks[-1][own], self.job.warn)
+        for side, block in zip(self.sides, blocks[len(self.parts) :]):
+            own = tuple(slice(None) if axis in side.dims else 0 for axis in dims)
+            in_order = replace(side, dims=tuple(axis for axis in dims if axis in side.dims))
+            fields[side.label] = in_order.holding(block[own], self.job.warn)
         cut = {axis: slice(*span) for axis, span in zip(dims, spans) if axis not in self.plane}
         companions = {name: _cut(each, cut) for name, each in self.frame.companions.items()}
         frame = replace(self.frame, companions=companions)
@@ -127,24 +126,26 @@ class _Grid:
         self.frame = replace(self.ends, companions={**still, **axes.companions})
 
 
-def _check(job: Job, grid: _Grid, subjects: Sequence[Sequence[Field]], side: Field | None) -> None:
+def _check(
+    job: Job, grid: _Grid, subjects: Sequence[Sequence[Field]], sides: Sequence[Field]
+) -> None:
     for at in range(0, len(subjects), CHECKED_TOGETHER):
         some = subjects[at : at + CHECKED_TOGETHER]
-        fields = [*(part for each in some for part in each), *([side] if side else [])]
+        fields = [*(part for each in some for part in each), *sides]
         blanks = {each.header.label: each.header.blank(grid.sizes) for each in fields}
         job.check(grid.ends, blanks, [[part.header.label for part in each] for each in some])
 
 
-def _deferred(job: Job, grid: _Grid, subject: Sequence[Field], side: Field | None) -> list[Any]:
+def _deferred(job: Job, grid: _Grid, subject: Sequence[Field], sides: Sequence[Field]) -> list[Any]:
     dask = importlib.import_module("dask")
     dims, chunks = subject[0].header.dims, _chunks(subject, grid.plane)
     arrays = [each.variable.chunk(chunks).data for each in subject]
-    if side:
+    for side in sides:
         own = side.variable.chunk({axis: chunks[axis] for axis in side.header.dims})
         own = own.transpose(*(axis for axis in dims if axis in own.dims))
         arrays.append(own.data[tuple(slice(None) if axis in own.dims else None for axis in dims)])
     parts = [each.header for each in subject]
-    work = _Work(job, grid.frame, grid.plane, parts, side.header if side else None)
+    work = _Work(job, grid.frame, grid.plane, parts, [each.header for each in sides])
     name = f"halocline-{job.verb}-{parts[0].label}-{job.token}"
     stack = importlib.import_module("dask.array").map_blocks(
         _work_on_block,
@@ -171,7 +172,7 @@ def with_matching_coordinates(data: Maps, results: Sequence[xarray.DataArray]) -
 
 
 def defer(
-    job: Job, source: Source, subjects: Sequence[Sequence[Field]], side: Field | None
+    job: Job, source: Source, subjects: Sequence[Sequence[Field]], sides: Sequence[Field]
 ) -> dict[Field, Any]:
     """An array of dask for each of the subjects' parts. Only their coordinates are computed."""
     by_grid: dict[Hashable, list[Sequence[Field]]] = {}
@@ -186,7 +187,7 @@ def defer(
     results: dict[Field, Any] = {}
     for alike in by_grid.values():
         grid = _Grid(source, alike[0][0], job)
-        _check(job, grid, alike, side)
+        _check(job, grid, alike, sides)
         for subject in alike:
-            results.update(zip(subject, _deferred(job, grid, subject, side)))
+            results.update(zip(subject, _deferred(job, grid, subject, sides)))
     return results

@@ -90,10 +90,10 @@ def _source_of(verb: str, data: Any) -> Source:
     raise Error(f"{verb} needs a DataArray or a Dataset, not {type(data).__name__}")
 
 
-def _with_side_map(
+def _with_side_maps(
     job: Job, options: dict[str, Any], source: Source, fields: Sequence[Field], lazy: bool
-) -> tuple[Job, Field | None]:
-    side = None
+) -> tuple[Job, list[Field]]:
+    sides = []
     for name in SIDE_OPTIONS:
         array = options.get(name)
         if lazy and ":" in job.options.get(name, ""):
@@ -103,7 +103,8 @@ def _with_side_map(
         if array is not None:
             side = side_field(array, name, source, fields, plane_of(source, fields[0], job))
             job = replace(job, options={**job.options, name: f"{IMAGE_NAME}:{side.header.label}"})
-    return job, side
+            sides.append(side)
+    return job, sides
 
 
 def _perform(
@@ -126,11 +127,11 @@ def _perform(
             check_aligned(data[1], fields[0], source.known, "the northward part")
         # Ranks work together, so they cannot leave it to dask when to compute what.
         lazy = [each for each in subjects if comm is None and is_lazy(each)]
-        job, side = _with_side_map(job, options, source, fields, bool(lazy))
-        results = defer(job, source, lazy, side)
+        job, sides = _with_side_maps(job, options, source, fields, bool(lazy))
+        results = defer(job, source, lazy, sides)
         subjects = [each for each in subjects if each not in lazy]
         now = [part for each in subjects for part in each]
-        read = [*now, side] if now and side else now
+        read = [*now, *sides] if now else []
         frame = source.frame(read)
         stored = {each.header.label: each.header.holding(each.variable.values) for each in read}
     if now:
@@ -152,6 +153,7 @@ def smooth(
     *,
     sigma: Map | None = None,
     shape: str | None = None,
+    mask: Map | None = None,
     variable: Hashable | Iterable[Hashable] | None = None,
     vector: Pair | Sequence[Pair] | None = None,
     device: str | None = None,
@@ -162,13 +164,14 @@ def smooth(
     """Smooths each map with a filter that respects coasts, as `halocline smooth` does.
 
     `scale` or `sigma` is a length such as "500km", or a map of lengths: a DataArray with `units`,
-    or "FILE:VARIABLE". `shape` is "gaussian" or "taper". Of a Dataset, which can bring its cells'
-    bounds, the pairs in `vector` are smoothed as vectors, and then `variable`, or else all other
-    maps; the rest is kept. A pair of DataArrays is a vector too. The result has the same
+    or "FILE:VARIABLE". `shape` is "gaussian" or "taper". Cells where the map `mask` is false,
+    missing or below 0.5 stay as they are, and pass nothing. Of a Dataset, which can bring its
+    cells' bounds, the pairs in `vector` are smoothed as vectors, and then `variable`, or else all
+    other maps; the rest is kept. A pair of DataArrays is a vector too. The result has the same
     dimensions, coordinates and attributes, and an array of dask stays lazy. With `comm`, every
     rank gives the whole of the data and gets the whole result.
     """
-    options = {"scale": scale, "sigma": sigma, "shape": shape, "halo": halo}
+    options = {"scale": scale, "sigma": sigma, "shape": shape, "mask": mask, "halo": halo}
     result: Data = _perform(
         "smooth",
         data,
@@ -194,8 +197,7 @@ def fill(
 ) -> Maps:
     """Fills missing cells with the solution of Laplace's equation, as `halocline fill` does.
 
-    `mask` is a DataArray or "FILE:VARIABLE". Cells where it is false, missing or below 0.5 stay as
-    they are, and pass nothing. All else is as in `smooth`.
+    The arguments are as in `smooth`.
     """
     options = {"mask": mask, "halo": halo}
     result: Maps = _perform(

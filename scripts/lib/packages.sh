@@ -7,7 +7,8 @@ build_packages=(build-essential autoconf automake pkg-config libopenmpi-dev open
 plot_packages=(python3 python3-numpy python3-xarray python3-netcdf4 python3-cftime
     python3-matplotlib)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-xdist python3-h5py python3-scipy
-    netcdf-bin cdo nco groff-base iproute2 ferret-datasets marble-qt-data gfortran python3-mpi4py)
+    netcdf-bin cdo nco groff-base iproute2 ferret-datasets marble-qt-data gfortran python3-mpi4py
+    python3-dask)
 # PoCL without its .icd file, with which every start of MPI would load it. The tests bring their own.
 test_packages+=(ocl-icd-libopencl1 libpocl2 libpocl2-common)
 

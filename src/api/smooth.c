@@ -36,7 +36,8 @@ static bool read_options(struct call *call, struct smooth_request *request)
            call_all_say(
                call, "scales",
                request->fills ? NULL : number_text(smooth_sigma(request, request->length)).chars) &&
-           call_all_say(call, "maps", request->side_map) &&
+           call_all_say(call, "maps of lengths", request->maps[MAP_OF_LENGTHS]) &&
+           call_all_say(call, "masks", request->maps[MAP_AS_MASK]) &&
            call_all_say(call, "shapes",
                         request->fills ? NULL : shape_names[request->shape - shapes]) &&
            call_all_say(call, "halo modes", request->mode ? request->mode->name : NULL);

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #define COMMON_OPTIONS                                                                             \
-    (ACCEPTS(OPTION_VARIABLE) | ACCEPTS(OPTION_DEVICE) | ACCEPTS(OPTION_HALO) |                    \
-     ACCEPTS(OPTION_OVERWRITE) | ACCEPTS(OPTION_QUIET))
+    (ACCEPTS(OPTION_VARIABLE) | ACCEPTS(OPTION_MASK) | ACCEPTS(OPTION_DEVICE) |                    \
+     ACCEPTS(OPTION_HALO) | ACCEPTS(OPTION_OVERWRITE) | ACCEPTS(OPTION_QUIET))
 
 static bool show(void *user, int64_t done, int64_t maps)
 {
@@ -88,6 +88,6 @@ const struct command command_fill = {
     .summary = "Fills the missing cells of a netCDF file's maps, by Laplace's equation.",
     .example = "halocline fill sst.nc filled.nc --variable sst --mask grid.nc:ocean",
     .in_and_out = true,
-    .accepts = COMMON_OPTIONS | ACCEPTS(OPTION_MASK),
+    .accepts = COMMON_OPTIONS,
     .perform = perform_fill,
 };

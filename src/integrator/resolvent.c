@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define LOOSEST_TOLERANCE 1e-3
+#define LEAK_PER_TOLERANCE 1e-2 /* which keeps the mean to 1e-8 */
 
 static bool take_term(struct band_stepper *s, double seconds, struct blend blend,
                       const double *base, double *before, struct error *error)
@@ -48,6 +49,7 @@ bool resolvent_step(struct band_stepper *s, double seconds, double dt, bool firs
     for (int64_t k = 0; ok && k < polynomial.degree; k++) {
         s->cg.tolerance =
             fmin(LOOSEST_TOLERANCE, setup->tolerance / fmin(1.0, weight_of(&polynomial, k)));
+        s->cg.leak = LEAK_PER_TOLERANCE * s->cg.tolerance;
         ok = take_term(s, polynomial.sweep_seconds, polynomial.blends[k], array_at(&held[0], 0, 0),
                        array_at(&held[1], 0, 0), error);
     }

@@ -94,7 +94,7 @@ static bool keeps_heat(struct cg *cg, double residual)
     const struct totals totals = hierarchy_totals(&cg->hierarchy);
     const double moved = totals.first * (cg->shift > 0.0 ? cg->shift : 1.0);
     return !(moved > 0.0) ||
-           (fabs(totals.second) <= cg->tolerance * moved &&
+           (fabs(totals.second) <= (cg->leak > 0.0 ? cg->leak : cg->tolerance) * moved &&
             sqrt(cells_of(cg) * residual) <= MISPLACED_HEAT * cg->tolerance * moved);
 }
 

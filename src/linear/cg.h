@@ -20,6 +20,8 @@ struct cg {
     struct array x, p; /* the hierarchy's spares */
     double scale; /* x holds the solution times this power of two, which keeps its squares finite */
     double tolerance;
+    double
+        leak; /* if not 0, a smaller share of the heat that moves which a solve may make or lose */
     double shift;             /* that the multigrid is prepared for; NaN for none */
     double amplification;     /* with that shift, the error after a move is at most so many moves */
     struct rounding rounding; /* cg_refine adds to it */

@@ -16,7 +16,7 @@ static bool check_names(const struct smooth_request *request, struct error *erro
 {
     static const char *const of_fill[] = {"variable", "mask", "halo", NULL};
     static const char *const of_smooth[] = {"variable", "vector", "scale", "sigma",
-                                            "shape",    "halo",   NULL};
+                                            "shape",    "mask",   "halo",  NULL};
     for (const char *const *option = request->options; *option; option += 2) {
         if (text_find(option[0], request->fills ? of_fill : of_smooth) < 0)
             return error_set(error, "%s has no option '%.80s'", smooth_verb(request), option[0]);
@@ -37,12 +37,12 @@ static bool read_length(const char *option, const char *text, double *metres, st
                      LONGEST_LENGTH / 1e3, text);
 }
 
-static bool read_side_map(struct smooth_request *request, const char *option, struct error *error)
+static bool read_map_name(struct smooth_request *request, enum map_use use, struct error *error)
 {
+    const char *option = smooth_map_option(request, use);
     const char *text = value_of(request, option);
     const char *colon = text ? strrchr(text, ':') : NULL;
-    request->side_option = text ? option : NULL;
-    request->side_map = text;
+    request->maps[use] = text;
     return !text || (colon && colon > text && colon[1]) ||
            error_set(error, "--%s needs FILE:VARIABLE, not '%s'", option, text);
 }
@@ -60,7 +60,7 @@ static bool read_filter(struct smooth_request *request, struct error *error)
         return error_prefix(error, "--shape: ");
     request->shape = &shapes[index];
     request->width_option = scale ? "scale" : "sigma";
-    return strchr(width, ':') ? read_side_map(request, request->width_option, error)
+    return strchr(width, ':') ? read_map_name(request, MAP_OF_LENGTHS, error)
                               : read_length(request->width_option, width, &request->length, error);
 }
 
@@ -82,9 +82,8 @@ static bool read_halo(struct smooth_request *request, struct error *error)
 
 bool smooth_read_options(struct smooth_request *request, struct error *error)
 {
-    return check_names(request, error) &&
-           (request->fills ? read_side_map(request, "mask", error) : read_filter(request, error)) &&
-           read_halo(request, error);
+    return check_names(request, error) && (request->fills || read_filter(request, error)) &&
+           read_map_name(request, MAP_AS_MASK, error) && read_halo(request, error);
 }
 
 double smooth_sigma(const struct smooth_request *request, double length)
@@ -100,9 +99,10 @@ char *smooth_command(const struct smooth_request *request)
     for (const char *const *option = request->options; *option; option += 2)
         if (text_find(option[0], (const char *const[]){"variable", "vector", "shape", NULL}) >= 0)
             text_add(&text, " --%s %s", option[0], option[1]);
-    if (request->side_map)
-        text_add(&text, " --%s %s", request->side_option, request->side_map);
-    else if (!request->fills)
+    for (enum map_use use = 0; use < MAP_USES; use++)
+        if (request->maps[use])
+            text_add(&text, " --%s %s", smooth_map_option(request, use), request->maps[use]);
+    if (request->length > 0.0)
         text_add(&text, " --%s %skm", request->width_option,
                  number_text(request->length / 1e3).chars);
     return text_take(&text);

@@ -4,14 +4,27 @@
 #include "smooth/companions.h"
 #include "smooth/mesh.h"
 #include "smooth/vector_parts.h"
-#include "system/files.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 static bool has_attribute(const struct input_variable *variable, const char *name)
 {
     return nc_inq_attid(variable->group, variable->id, name, &(int){0}) == NC_NOERR;
+}
+
+/* The sizes, angles and masks that ROMS, NEMO, POP, MOM and WRF write beside their fields. */
+static bool is_named_as_metric(const char *name)
+{
+    static const char *const patterns[] = {
+        "p[mn]",    "angle",        "anglet",   "mask_*",      "[tuvf]mask", "[tuvf]maskutil",
+        "[xy]_rho", "[xy]_[uv]",    "[xy]_psi", "e[12][tuvf]", "[tu]area",   "d[xy][tu]",
+        "km[tu]",   "areacell[ao]", "wet",      "mapfac_*",    "landmask",   "???alpha"};
+    bool is = false;
+    for (int k = 0; k < COUNT_OF(patterns); k++)
+        is |= fnmatch(patterns[k], name, FNM_CASEFOLD) == 0;
+    return is;
 }
 
 /* Whether it is a coordinate or a measure of cells, by its own attributes or by another's. */
@@ -26,6 +39,7 @@ static bool describes_grid(const struct input_variable *variable)
         family_add_named(&named, &others[k / COUNT_OF(naming)], naming[k % COUNT_OF(naming)]);
     char *standard_name = input_text(variable, "standard_name");
     const bool describes = family_has(&named, variable) || cells_is_angle(variable) ||
+                           is_named_as_metric(variable->name) ||
                            strcmp(standard_name, "cell_area") == 0;
     free(standard_name);
     free(named.members);
@@ -177,29 +191,17 @@ static bool add_vector(struct selection *selection, int file, const char *pair, 
            check_same_points(subject, error);
 }
 
-/* Whether it is the map of lengths, or the mask. */
-static bool is_side_map(const struct smooth_request *request, const struct input_variable *variable)
-{
-    const char *colon = request->side_map ? strrchr(request->side_map, ':') : NULL;
-    char *path =
-        colon ? text_format("%.*s", (int)(colon - request->side_map), request->side_map) : NULL;
-    char *name = input_full_name(variable);
-    const bool is = colon && strcmp(colon + 1 + (colon[1] == '/'), name) == 0 &&
-                    (strcmp(path, request->in.path) == 0 || file_same(path, request->in.path));
-    free(name);
-    free(path);
-    return is;
-}
-
 static bool add_all_maps(struct selection *selection, const struct smooth_request *request,
-                         int file, struct error *error)
+                         const struct side_map *sides, int file, struct error *error)
 {
     int count = 0;
     struct input_variable *variables = input_all_variables(file, &count);
     struct error *causes = allocate((size_t)count, sizeof *causes);
     for (int k = 0; k < count; k++) {
         struct coordinates coordinates;
-        if (!subject_with(selection, &variables[k]) && !is_side_map(request, &variables[k]) &&
+        if (!subject_with(selection, &variables[k]) &&
+            !side_map_is(&sides[MAP_OF_LENGTHS], &variables[k]) &&
+            !side_map_is(&sides[MAP_AS_MASK], &variables[k]) &&
             selection_is_map(&variables[k], &coordinates, &causes[k]))
             append(selection, &variables[k])->coordinates = coordinates;
     }
@@ -230,8 +232,8 @@ static void warn_of_lone_parts(const struct selection *selection, const struct c
                    each->name);
 }
 
-bool selection_make(struct selection *selection, const struct smooth_request *request, int file,
-                    struct error *error)
+bool selection_make(struct selection *selection, const struct smooth_request *request,
+                    const struct side_map sides[MAP_USES], int file, struct error *error)
 {
     *selection = (struct selection){.is_whole_file = true};
     bool ok = true;
@@ -243,7 +245,7 @@ bool selection_make(struct selection *selection, const struct smooth_request *re
             selection->is_whole_file = false;
             ok = add_list(selection, file, option[1], error);
         }
-    ok = ok && (!selection->is_whole_file || add_all_maps(selection, request, file, error));
+    ok = ok && (!selection->is_whole_file || add_all_maps(selection, request, sides, file, error));
     if (ok && !request->fills)
         warn_of_lone_parts(selection, request->device->context);
     return ok;

@@ -2,8 +2,7 @@
 #ifndef HALOCLINE_SMOOTH_SELECTION_H
 #define HALOCLINE_SMOOTH_SELECTION_H
 
-#include "input/dataset_coordinates.h"
-#include "smooth/smooth.h"
+#include "smooth/side_map.h"
 
 #define MOST_PARTS 2
 
@@ -24,8 +23,8 @@ struct selection {
 };
 
 /* Not collective. Call selection_free whether or not it succeeds. */
-bool selection_make(struct selection *selection, const struct smooth_request *request, int file,
-                    struct error *error);
+bool selection_make(struct selection *selection, const struct smooth_request *request,
+                    const struct side_map sides[MAP_USES], int file, struct error *error);
 void selection_free(struct selection *selection);
 
 /* Whether the whole file's selection would have it. If so, the caller frees the coordinates. Else

@@ -12,14 +12,15 @@
 
 bool side_map_blame(const struct side_map *side, struct error *error)
 {
-    return error_prefix(error, "--%s: %s: ", side->request->side_option, side->path);
+    return error_prefix(error, "--%s: %s: ", smooth_map_option(side->request, side->use),
+                        side->path);
 }
 
 static bool read_unit(struct side_map *side, struct error *error)
 {
     const struct role role = role_of_variable(&side->variable);
-    side->metres = side->request->fills ? 1.0 : role.factor;
-    if (side->request->fills || (role.units == UNITS_KNOWN && role.unit == UNIT_METRES))
+    side->metres = side->use == MAP_AS_MASK ? 1.0 : role.factor;
+    if (side->use == MAP_AS_MASK || (role.units == UNITS_KNOWN && role.unit == UNIT_METRES))
         return true;
     char *units = input_text(&side->variable, "units");
     error_write(error, "'%s' needs the attribute units, km or m, but has %s", side->variable.name,
@@ -28,17 +29,17 @@ static bool read_unit(struct side_map *side, struct error *error)
     return false;
 }
 
-bool side_map_open(struct side_map *side, const struct smooth_request *request,
+bool side_map_open(struct side_map *side, const struct smooth_request *request, enum map_use use,
                    const struct input_file *file, struct error *error)
 {
-    const char *colon = strrchr(request->side_map, ':');
-    *side = (struct side_map){
-        request, text_format("%.*s", (int)(colon - request->side_map), request->side_map),
-        .file = *file};
-    const bool is_input = strcmp(side->path, request->in.path) == 0;
+    const char *name = request->maps[use], *colon = strrchr(name, ':');
+    *side = (struct side_map){request, use, text_format("%.*s", (int)(colon - name), name),
+                              .file = *file};
+    const bool is_input = strcmp(side->path, request->in.path) == 0 ||
+                          (!request->in.image && file_same(side->path, request->in.path));
     if (!is_input && request->out_path && file_same(side->path, request->out_path))
         return error_set(error, "--%s: %s is also the output; name another output",
-                         request->side_option, side->path);
+                         smooth_map_option(request, use), side->path);
     side->has_own_file =
         !is_input && input_open((struct input_source){.path = side->path}, &side->file, error);
     if (!(is_input || side->has_own_file) ||
@@ -59,6 +60,12 @@ void side_map_close(struct side_map *side)
         input_close(&side->file);
     coordinates_free(&side->coordinates);
     free(side->path);
+}
+
+bool side_map_is(const struct side_map *side, const struct input_variable *variable)
+{
+    return side->request && side->variable.group == variable->group &&
+           side->variable.id == variable->id;
 }
 
 static bool have_same_axes(const struct coordinates *one, const struct coordinates *other)
@@ -175,10 +182,13 @@ static bool attach(struct side_map *side, struct mesh *mesh, const struct slice 
     return ok;
 }
 
-bool side_map_attach(struct side_map *side, struct mesh *mesh, const struct slice *slice,
-                     struct error *error)
+bool side_maps_attach(struct side_map sides[MAP_USES], struct mesh *mesh, const struct slice *slice,
+                      struct error *error)
 {
-    return attach(side, mesh, slice, error) || side_map_blame(side, error);
+    for (struct side_map *side = sides; side < sides + MAP_USES; side++)
+        if (side->request && !attach(side, mesh, slice, error))
+            return side_map_blame(side, error);
+    return true;
 }
 
 bool side_map_read(struct side_map *side, const size_t *start, double *values, bool *changed,

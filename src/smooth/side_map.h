@@ -10,6 +10,7 @@
 /* Borrows the request. It must not be moved. */
 struct side_map {
     const struct smooth_request *request;
+    enum map_use use;
     char *path;
     bool has_own_file, has_mesh;
     struct input_file file;
@@ -18,7 +19,7 @@ struct side_map {
     struct mesh own;
     double metres; /* in one of its unit */
 
-    /* From side_map_attach. */
+    /* From side_maps_attach. */
     const struct mesh *mesh;
     const struct storage *storage;
     int64_t shift; /* its column of cells that is the mesh's first */
@@ -28,13 +29,16 @@ struct side_map {
 };
 
 /* `file` is the request's input, open. Call side_map_close whether or not it succeeds. */
-bool side_map_open(struct side_map *side, const struct smooth_request *request,
+bool side_map_open(struct side_map *side, const struct smooth_request *request, enum map_use use,
                    const struct input_file *file, struct error *error);
 void side_map_close(struct side_map *side);
 
-/* Refuses a variable that it does not fit. */
-bool side_map_attach(struct side_map *side, struct mesh *mesh, const struct slice *slice,
-                     struct error *error);
+/* Whether it is that variable of the request's input. */
+bool side_map_is(const struct side_map *side, const struct input_variable *variable);
+
+/* Those of them that are open. Refuses a variable that one does not fit. */
+bool side_maps_attach(struct side_map sides[MAP_USES], struct mesh *mesh, const struct slice *slice,
+                      struct error *error);
 /* Fills the band with what goes with the variable's map at `start`: lengths in metres, and NaN
  * where missing. Unless it has `changed`, they are left as the last call gave them. */
 bool side_map_read(struct side_map *side, const size_t *start, double *values, bool *changed,

@@ -14,9 +14,9 @@ struct undertaking {
     const struct halo_mode *mode;
     struct input_file file;
     struct selection selection;
-    struct side_map side;
-    int *first_alike;     /* for each subject, the first that has its grid */
-    struct mesh **meshes; /* of those first ones; else NULL */
+    struct side_map sides[MAP_USES]; /* {0} for one that is not given */
+    int *first_alike;                /* for each subject, the first that has its grid */
+    struct mesh **meshes;            /* of those first ones; else NULL */
     struct slice (*slices)[MOST_PARTS];
     struct output output;
 };
@@ -28,8 +28,7 @@ static struct mesh *mesh_of(const struct undertaking *b, int subject)
 
 static struct workshop workshop_for(struct undertaking *b, int subject)
 {
-    return (struct workshop){b->request, mesh_of(b, subject),
-                             .side = b->request->side_map ? &b->side : NULL};
+    return (struct workshop){b->request, mesh_of(b, subject), .sides = b->sides};
 }
 
 static double values_of(const struct undertaking *b, int subject)
@@ -76,7 +75,11 @@ static bool place_subject(struct undertaking *b, int k, struct error *error)
 
 static bool plan_subjects(struct undertaking *b, struct error *error)
 {
-    bool ok = selection_make(&b->selection, b->request, b->file.id, error);
+    for (enum map_use use = 0; use < MAP_USES; use++)
+        if (b->request->maps[use] &&
+            !side_map_open(&b->sides[use], b->request, use, &b->file, error))
+            return false;
+    bool ok = selection_make(&b->selection, b->request, b->sides, b->file.id, error);
     const size_t count = (size_t)b->selection.count;
     b->first_alike = allocate(count, sizeof *b->first_alike);
     b->meshes = allocate(count, sizeof(struct mesh *));
@@ -85,9 +88,8 @@ static bool plan_subjects(struct undertaking *b, struct error *error)
         ok = place_subject(b, k, error);
     if (!ok)
         return error_prefix(error, "%s: ", b->request->in.path);
-    ok = !b->request->side_map || side_map_open(&b->side, b->request, &b->file, error);
-    for (int k = 0; ok && b->request->side_map && k < b->selection.count; k++)
-        ok = side_map_attach(&b->side, mesh_of(b, k), b->slices[k], error);
+    for (int k = 0; ok && k < b->selection.count; k++)
+        ok = side_maps_attach(b->sides, mesh_of(b, k), b->slices[k], error);
     return ok;
 }
 
@@ -120,9 +122,10 @@ static void announce(const struct undertaking *b, int k)
     struct text text = {0};
     text_add(&text, "%s: %.0f map%s of %" PRId64 " x %" PRId64 " cells", subject->name, maps,
              maps == 1.0 ? "" : "s", mesh->grid.cells[AXIS_X], mesh->grid.cells[AXIS_Y]);
-    if (request->side_map)
-        text_add(&text, ", %s from %s", request->side_option, request->side_map);
-    else if (!request->fills)
+    for (enum map_use use = 0; use < MAP_USES; use++)
+        if (request->maps[use])
+            text_add(&text, ", %s from %s", smooth_map_option(request, use), request->maps[use]);
+    if (request->length > 0.0)
         text_add(&text, ", scale %.6g km (sigma %.6g km)",
                  SCALE_PER_SIGMA * smooth_sigma(request, request->length) / 1e3,
                  smooth_sigma(request, request->length) / 1e3);
@@ -206,7 +209,8 @@ static void release(struct undertaking *b)
             mesh_close(b->meshes[k]);
         free(b->meshes[k]);
     }
-    side_map_close(&b->side);
+    for (enum map_use use = 0; use < MAP_USES; use++)
+        side_map_close(&b->sides[use]);
     selection_free(&b->selection);
     free(b->first_alike);
     free((void *)b->meshes);

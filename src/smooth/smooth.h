@@ -10,6 +10,9 @@
 #define SHORTEST_LENGTH 1e-3
 #define LONGEST_LENGTH 1e9
 
+/* The maps that may go with the variables. */
+enum map_use { MAP_OF_LENGTHS, MAP_AS_MASK, MAP_USES };
+
 /* Owns nothing. */
 struct smooth_request {
     struct input_source in;
@@ -23,8 +26,7 @@ struct smooth_request {
     const struct shape *shape;
     const char *width_option;     /* "scale" or "sigma" */
     double length;                /* that option's, in metres; 0 if it names a map */
-    const char *side_option;      /* the one that names a map of lengths or a mask; or NULL */
-    const char *side_map;         /* its FILE:VARIABLE */
+    const char *maps[MAP_USES];   /* each as FILE:VARIABLE, or NULL */
     const struct halo_mode *mode; /* NULL for the device's default */
 
     const char *out_path; /* or NULL, and then every rank gets the whole variables in `values` */
@@ -40,6 +42,11 @@ struct smooth_request {
 static inline const char *smooth_verb(const struct smooth_request *request)
 {
     return request->fills ? "fill" : "smooth";
+}
+
+static inline const char *smooth_map_option(const struct smooth_request *request, enum map_use use)
+{
+    return use == MAP_AS_MASK ? "mask" : request->width_option;
 }
 
 bool smooth_read_options(struct smooth_request *request, struct error *error);

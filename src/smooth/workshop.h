@@ -11,12 +11,12 @@
 struct workshop {
     const struct smooth_request *request;
     struct mesh *mesh;
-    struct side_map *side; /* NULL without one */
+    struct side_map *sides; /* by their use */
 
     struct engine engine;
     struct canvas canvas;
     struct gaps gaps;
-    double *side_values; /* over the band */
+    double *sigmas; /* over the band; NULL without a map of lengths */
     bool is_set_up, warned_of_scale, warned_of_places;
 };
 

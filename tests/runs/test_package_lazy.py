@@ -46,6 +46,7 @@ def test_it_has_the_eager_bits(tmp_path, name):
     data.assign(sea=sea.astype("f4")).to_netcdf(tmp_path / "mask.nc")
     calls = (
         lambda given: smooth(given, scales, vector="u,v"),
+        lambda given: smooth(given, scales, mask=sea.cumsum(x) > 5, variable="sst"),
         lambda given: fill(given, sea.chunk({y: 3}), variable="sst"),
         lambda given: fill(given, f"{tmp_path}/mask.nc:sea", variable="sst"),
         lambda given: smooth(given.sst.transpose(x, depth, y, time), "5000km").to_dataset(),

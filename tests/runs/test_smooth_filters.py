@@ -63,6 +63,7 @@ def test_what_is_no_map_is_copied(halocline):
     kept = {
         "basin": ((9 * grid.noise(islands=0) > 13).astype("i4"), {"flag_values": np.int32([0, 1])}),
         "TAREA": (grid.area, {}),
+        "ANGLE": (grid.noise(islands=0), {}),
     }
     profile = (("z_t",), np.array([5.0, 1.0, 9.0]), {})
     values = grid.noise(2, 3)
@@ -76,7 +77,7 @@ def test_what_is_no_map_is_copied(halocline):
     assert output.reply.messages == ["halocline: 'basin' holds flags; it is copied as it is"]
     for name, (*_, stored, _) in (grid.coordinates() | kept | {"dz": profile}).items():
         assert output[name].dtype == stored.dtype
-        assert np.array_equal(output[name], stored), name
+        assert np.array_equal(output[name], stored, equal_nan=True), name
     assert_same_maps(output["v"], smoothed(halocline, grid, values, *SCALE))
 
 
@@ -213,6 +214,25 @@ def test_a_map_of_scales_by_solves(halocline, name):
     grid.write(halocline.folder / "scales.nc", "f8", L=(scales, {"units": "km"}))
     result = smoothed(halocline, grid, values, "--scale", "scales.nc:L", dtype="f8", ranks=2)
     assert_within(result, expected, ERRORS["solves"])
+
+
+@pytest.mark.parametrize("scale", ["5000km", "in.nc:L"])
+def test_a_mask_makes_land_of_numbers(halocline, scale):
+    """As where a model writes 0 on land."""
+    values, scales = TRIPOLAR.noise(2, 3), scales_on(TRIPOLAR)
+    values[1] = values[0] + 1
+    land = np.isnan(values)
+    sea = (~land).astype("f4")
+    lengths = {"L": (scales, {"units": "km"})} if ":" in scale else {}
+    TRIPOLAR.write(
+        halocline.folder / "in.nc", "f8", v=np.where(land, 0, values), sea=sea, **lengths
+    )
+    output = Output(halocline, "smooth", "--scale", scale, "--mask", "in.nc:sea", ranks=2)
+    assert np.array_equal(output["sea"], sea)
+    assert not output["v"][land].any()
+    scales = scales if lengths else np.full_like(scales, 5000)
+    expected = [[diffused(TRIPOLAR, each, scales) for each in time] for time in values]
+    assert_within(np.where(land, np.nan, output["v"]), expected, 1e-6)
 
 
 def test_scales_may_be_stored_in_other_ways(halocline):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from harness import CPU, CUDA, card, emulated
-from model_grids import GRIDS, add_variable, harmonic, model_grid, with_slivers
+from model_grids import GRIDS, add_variable, axis_variable, harmonic, model_grid, with_slivers
 from scipy.io import netcdf_file
 from smoothing import (
     ARGUMENTS,
@@ -240,14 +240,47 @@ def test_cosines_on_a_plane(halocline, units, per_km, turn):
     assert_within(output["v"], values * np.array(gains)[:, None, None], 0.002)
 
 
+@pytest.mark.parametrize(
+    "claims",
+    [
+        [{"units": "1", "standard_name": f"projection_{k}_coordinate"} for k in "xy"],
+        [{"units": "degrees", "standard_name": f"grid_{k}"} for k in ("longitude", "latitude")],
+    ],
+    ids=["projected", "rotated"],
+)
+def test_axes_may_claim_what_the_cells_belie(halocline, claims):
+    grid = model_grid("nemo-f")
+    extras = axis_variable("x", np.arange(36.0) * 10 + 5, **claims[0])
+    extras |= axis_variable("y", np.arange(24.0) * 7 - 80, **claims[1])
+    with_axes = replace(grid, style=replace(grid.style, extras=extras))
+    with_axes.write(halocline.folder / "in.nc", v=grid.noise())
+    output = Output(halocline, "smooth", *SCALE, ranks=2)
+    assert joins(output) == JOINS["nemo-f"]
+    assert_same_maps(output["v"], smoothed(halocline, grid, grid.noise(), *SCALE))
+
+
+def test_limits_that_leave_no_value_mean_nothing(halocline):
+    """As in NEMO's older files."""
+    grid = model_grid("nemo-t")
+    limited = (grid.noise(), {"valid_min": 1e20, "valid_max": -1e20})
+    assert_same_maps(*(smoothed(halocline, grid, v, *SCALE) for v in (limited, grid.noise())))
+
+
+def test_four_times_are_not_corners(halocline):
+    grid = model_grid("wrf", corners=False)
+    four, three = (smoothed(halocline, grid, grid.noise(4)[:n], *SCALE) for n in (4, 3))
+    assert_same_maps(four[:3], three)
+
+
 @pytest.mark.parametrize("named", [True, False], ids=["named", "all-maps"])
-def test_an_unstructured_grid_is_refused(halocline, named):
+@pytest.mark.parametrize("listed", [{"coordinates": "lon lat"}, {}], ids=["listed", "unlisted"])
+def test_an_unstructured_grid_is_refused(halocline, named, listed):
     grid = model_grid("pop")
     write_plain(
         halocline.folder / "in.nc",
         lon=(("cell",), grid.lon.ravel(), {"units": "degrees_east"}),
         lat=(("cell",), grid.lat.ravel(), {"units": "degrees_north"}),
-        v=(("time", "cell"), grid.noise(3).reshape(3, -1), {"coordinates": "lon lat"}),
+        v=(("time", "cell"), grid.noise(3).reshape(3, -1), listed),
     )
     assert "unstructured" in refusal(halocline, *ARGUMENTS[: 5 if named else 3], *SCALE, ranks=2)
 
