@@ -93,6 +93,7 @@ nobase_dist_doc_DATA = \
 	docs/development.md \
 	docs/earth-coads.png \
 	docs/formats.md \
+	docs/grids.md \
 	docs/halo-library.md \
 	docs/halo-modes.md \
 	docs/install.md \
