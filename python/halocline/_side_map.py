@@ -78,6 +78,11 @@ def side_field(
     return Field(header, whole.variable, first.companions)
 
 
+def _is_time(axis: Hashable) -> bool:
+    name = str(axis)
+    return "time" in name.lower() or name in ("t", "month", "day", "year", "season")
+
+
 def layered_in_file(name: str, like: Field) -> xarray.DataArray | None:
     """FILE:VARIABLE if it has several maps, which must then be cut into blocks as the data are.
 
@@ -101,7 +106,9 @@ def layered_in_file(name: str, like: Field) -> xarray.DataArray | None:
     free = {axis: size for axis, size in like.variable.sizes.items() if axis not in array.dims}
     names: dict[Hashable, Hashable] = {}
     for axis, size in array.sizes.items():
-        fitting = [other for other in free if free[other] == size]
+        fitting = [
+            other for other in free if (free[other], _is_time(other)) == (size, _is_time(axis))
+        ]
         if axis not in like.variable.dims and len(fitting) == 1:
             names[axis] = fitting[0]
     others = [key for key, each in array.coords.items() if not may_place_cells(key, each.variable)]

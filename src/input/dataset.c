@@ -1,6 +1,7 @@
 #include "core/hash.h"
 #include "input/dataset_members.h"
 #include "input/dataset_search.h"
+#include "input/nominal_axes.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,26 @@ static bool open_curvilinear(struct dataset *dataset, const struct input_variabl
     return true;
 }
 
+/* A run keeps to the axes, since its checkpoints and its remapping depend on them. */
+static void warn_of_nominal_axes(struct dataset *dataset, const struct input_variable *variable)
+{
+    const struct coordinates *coordinates = &dataset->coordinates;
+    const struct input_variable *cells = coordinates->cells.variable;
+    struct point_file points;
+    struct error ignored;
+    if (coordinates->unit != UNIT_DEGREES || !coordinates->cells.on_sphere ||
+        !point_file_open(&points, variable, coordinates, &ignored))
+        return;
+    if (axes_are_nominal(&points.source, coordinates))
+        notice(dataset->context,
+               "warning: %s: '%s' is taken to lie on its axes '%s' and '%s', but '%s' and '%s' put "
+               "its cells elsewhere, as on a tripolar grid. To go by those, list them in its "
+               "attribute coordinates.",
+               dataset->selection->path, variable->name, coordinates->name[AXIS_X],
+               coordinates->name[AXIS_Y], cells[AXIS_X].name, cells[AXIS_Y].name);
+    points.source.rest(&points.source);
+}
+
 static bool read_description(struct dataset *dataset, struct error *error)
 {
     struct input_variable variable;
@@ -89,6 +110,8 @@ static bool read_description(struct dataset *dataset, struct error *error)
     if (!coordinates_read(&variable, &dataset->coordinates, error))
         return false;
     const bool is_rectilinear = dataset->coordinates.kind == GRID_RECTILINEAR;
+    if (is_rectilinear)
+        warn_of_nominal_axes(dataset, &variable);
     return (is_rectilinear || open_curvilinear(dataset, &variable, error)) &&
            (timing == DATA_STILL ||
             time_axis_read(&dataset->time, &variable, dataset->coordinates.position,

@@ -63,13 +63,6 @@ struct candidate {
     int along[AXES], position[AXES]; /* its two axes, and the data's that they are */
 };
 
-static bool is_time(const struct input_variable *variable, int along)
-{
-    char name[NC_MAX_NAME + 1];
-    NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[along], name));
-    return strcasestr(name, "time") != NULL;
-}
-
 /* Its last two axes, but for any of time or height, or of length 1 beside longer ones. */
 static bool find_axes(const struct search *search, struct candidate *c)
 {
@@ -89,7 +82,7 @@ static bool find_axes(const struct search *search, struct candidate *c)
      */
     for (int along = 0; along < c->variable->rank; along++)
         if (search_position_of(search, c->variable, along) < 0 && c->variable->length[along] > 1 &&
-            (along > 0 || !is_time(c->variable, along)))
+            (along > 0 || !role_axis_is_time(c->variable, along)))
             return false;
     return found == AXES && c->position[AXIS_X] != c->position[AXIS_Y];
 }

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,4 +147,37 @@ const char *crs_geographic_nearby(const struct input_variable *variable)
             return names[k];
     }
     return NULL;
+}
+
+bool crs_number(const struct input_variable *variable, const char *name, double *number)
+{
+    size_t length = 0;
+    char *text = input_text(variable, name), *end = text;
+    if (*text)
+        *number = strtod(text, &end);
+    const bool typed = end != text;
+    free(text);
+    return typed || (nc_inq_attlen(variable->group, variable->id, name, &length) == NC_NOERR &&
+                     length == 1 &&
+                     nc_get_att_double(variable->group, variable->id, name, number) == NC_NOERR);
+}
+
+int crs_polar(const struct input_variable *variable, double origin[2])
+{
+    static const char *const azimuthal[] = {"polar_stereographic",   "stereographic",
+                                            "orthographic",          "lambert_azimuthal_equal_area",
+                                            "azimuthal_equidistant", NULL};
+    struct input_variable mapping;
+    double latitude = 0.0;
+    if (!crs_mapping(variable, &mapping) ||
+        !crs_number(&mapping, "latitude_of_projection_origin", &latitude))
+        return 0;
+    char *name = text_lower(input_text(&mapping, "grid_mapping_name"));
+    const bool is_polar = text_find(name, azimuthal) >= 0 && fabs(latitude) == 90.0;
+    free(name);
+    if (!crs_number(&mapping, "false_easting", &origin[0]))
+        origin[0] = 0.0;
+    if (!crs_number(&mapping, "false_northing", &origin[1]))
+        origin[1] = 0.0;
+    return !is_polar ? 0 : latitude > 0.0 ? 1 : -1;
 }

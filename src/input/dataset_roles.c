@@ -144,3 +144,17 @@ struct role role_of_variable(const struct input_variable *variable)
     free(axis);
     return role;
 }
+
+bool role_axis_is_time(const struct input_variable *variable, int position)
+{
+    char name[NC_MAX_NAME + 1];
+    NETCDF_CHECK(nc_inq_dimname(variable->group, variable->dimension[position], name));
+    struct input_variable coordinate;
+    char *units =
+        input_find_near(variable, name, &coordinate) ? input_text(&coordinate, "units") : NULL;
+    const bool is = strcasestr(name, "time") ||
+                    IS_ONE_OF(name, "t", "month", "day", "year", "season") ||
+                    (units && strcasestr(units, " since "));
+    free(units);
+    return is;
+}

@@ -16,6 +16,8 @@ struct role {
 
 struct role role_of_variable(const struct input_variable *variable);
 struct role role_of_name(const char *name);
+/* Going by its dimension's name, or by its coordinate's dates. */
+bool role_axis_is_time(const struct input_variable *variable, int position);
 
 static inline bool role_is_for(struct role role, enum axis axis)
 {

@@ -1,6 +1,7 @@
 /* Data on a curvilinear grid are not remapped: each cell takes its own value. */
 #include "core/hash.h"
 #include "input/dataset_members.h"
+#include "input/nominal_axes.h"
 #include "input/stored_rows.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ static bool check_same_grid(struct dataset *dataset, struct curvilinear *model, 
         !curvilinear_compare(model, &dataset->curvilinear, &same, error))
         return false;
     if (fits && coordinates->kind == GRID_RECTILINEAR && coordinates->unit != UNIT_UNSTATED)
-        same = points_follow_axes(model->source, coordinates, false);
+        same = points_follow_axes(model->source, coordinates);
     const struct label cause =
         fits ? label_format("its cells lie elsewhere")
              : label_format("it has %" PRId64 " x %" PRId64 " cells, not %" PRId64 " x %" PRId64,

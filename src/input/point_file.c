@@ -91,27 +91,14 @@ static void rest(struct point_source *source)
     }
 }
 
-static bool read_number(const struct input_variable *variable, const char *name, double *number)
-{
-    size_t length = 0;
-    char *text = input_text(variable, name), *end = text;
-    if (*text)
-        *number = strtod(text, &end);
-    const bool typed = end != text;
-    free(text);
-    return typed || (nc_inq_attlen(variable->group, variable->id, name, &length) == NC_NOERR &&
-                     length == 1 &&
-                     nc_get_att_double(variable->group, variable->id, name, number) == NC_NOERR);
-}
-
 static bool find_pole(const struct input_variable *variable, struct point_file *self)
 {
     struct input_variable mapping;
     if (!crs_mapping(variable, &mapping))
         return false;
-    (void)read_number(&mapping, "north_pole_grid_longitude", &self->turn);
-    return read_number(&mapping, "grid_north_pole_longitude", &self->pole[AXIS_X]) &&
-           read_number(&mapping, "grid_north_pole_latitude", &self->pole[AXIS_Y]);
+    (void)crs_number(&mapping, "north_pole_grid_longitude", &self->turn);
+    return crs_number(&mapping, "grid_north_pole_longitude", &self->pole[AXIS_X]) &&
+           crs_number(&mapping, "grid_north_pole_latitude", &self->pole[AXIS_Y]);
 }
 
 bool point_file_is_there(const struct input_variable *variable,
@@ -239,31 +226,4 @@ void point_file_warn(const struct context *context, const struct point_file *sel
                "%s: taking '%s' and '%s' as the cells' places, not '%s'; to choose, list one pair "
                "in the attribute `coordinates`",
                path, cells->variable[AXIS_X].name, cells->variable[AXIS_Y].name, cells->rival);
-}
-
-bool points_follow_axes(struct point_source *source, const struct coordinates *coordinates,
-                        bool in_north)
-{
-    const struct axis_points *axes = coordinates->points;
-    const int64_t nx = axes[AXIS_X].count, ny = axes[AXIS_Y].count;
-    if (coordinates->unit != UNIT_DEGREES || nx != source->stored[AXIS_X] ||
-        ny != source->stored[AXIS_Y] || ny < 2)
-        return false;
-    const int64_t up = in_north ? ny - 1 : ny / 3;
-    const int64_t j = axes[AXIS_Y].centres[0] < axes[AXIS_Y].centres[1] ? up : ny - 1 - up;
-    const double within =
-        0.25 * DEGREE * fabs(axes[AXIS_Y].centres[j] - axes[AXIS_Y].centres[j ? j - 1 : 1]);
-    struct points row;
-    struct error ignored;
-    const bool ok = points_read(&row, source, j, j + 1, &ignored);
-    int64_t near = 0, far = 0;
-    for (int64_t i = 0; ok && i < nx; i++) {
-        const double off =
-            vector_distance(points_at(&row, i, j),
-                            vector_at(true, axes[AXIS_X].centres[i], axes[AXIS_Y].centres[j]));
-        near += off <= within;
-        far += off > within;
-    }
-    points_free(&row);
-    return near > 4 * far;
 }

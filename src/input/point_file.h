@@ -40,9 +40,4 @@ bool point_file_open_grid(struct point_file *self, struct coordinates *coordinat
 void point_file_warn(const struct context *context, const struct point_file *self,
                      const char *path);
 
-/* Whether the axes of rectilinear coordinates are those of the source: south of any tripolar cap,
- * or else in the northernmost row. */
-bool points_follow_axes(struct point_source *source, const struct coordinates *coordinates,
-                        bool in_north);
-
 #endif

@@ -1,5 +1,6 @@
 #include "input/stored_rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,8 @@ bool band_read(const struct band_of_cells *band, struct slice *slice, struct err
     struct census *census = &slice->census;
     double *stored = reallocate(NULL, (size_t)box_cells(box), sizeof *stored);
     const bool ok = slice_read(slice, box, stored, box.x1, error);
+    for (int64_t k = 0; ok && band->is_mask && k < box_cells(box); k++)
+        stored[k] = stored[k] >= 0.5 ? stored[k] : NAN;
     for (int64_t j = band->box.y0; ok && j < band->box.y0 + box_height(box); j++)
         band_put_row(band, j, stored + box_index(box, 0, storage_row(storage, j)), census);
     if (ok)

@@ -10,6 +10,8 @@ struct band_of_cells {
     struct box box; /* whole rows; at the fold, at least storage_last_rows of them */
     double *values;
     bool majority; /* as in census_merge_repeat */
+    bool is_mask;  /* band_read takes what is below 0.5 as missing, so that any copy may open a cell
+                    */
 };
 
 /* `row` counts as the grid's rows do. Those beyond the fold must come after the rest, and one at a

@@ -5,11 +5,22 @@
 
 #define REACH 2 /* the cells on each side that vouch for a doubtful one */
 
-/* Models put these where no processor had the cell. But a grid may also pass through them. */
+static bool is_twin(const struct points *points, int64_t k, int64_t i, int64_t j)
+{
+    const struct box box = points->box;
+    return i >= 0 && i < box.x1 && j >= box.y0 && j < box.y1 &&
+           points->x[box_index(box, i, j)] == points->x[k] &&
+           points->y[box_index(box, i, j)] == points->y[k];
+}
+
+/* Where no processor had the cells, models put 0 or -1, or any one place throughout the block. But
+ * a grid may also pass through those. */
 static bool is_doubtful(const struct points *points, int64_t i, int64_t j)
 {
     const int64_t k = box_index(points->box, i, j);
-    return points->x[k] == points->y[k] && (points->x[k] == 0.0 || points->x[k] == -1.0);
+    return (points->x[k] == points->y[k] && (points->x[k] == 0.0 || points->x[k] == -1.0)) ||
+           ((is_twin(points, k, i - 1, j) || is_twin(points, k, i + 1, j)) &&
+            (is_twin(points, k, i, j - 1) || is_twin(points, k, i, j + 1)));
 }
 
 static struct vector sure_at(const struct points *points, int64_t i, int64_t j)
@@ -59,7 +70,7 @@ bool points_read(struct points *points, struct point_source *source, int64_t y0,
 {
     const struct box all = {0, source->stored[AXIS_X], 0, source->stored[AXIS_Y]};
     const struct box wanted = box_overlap(all, (struct box){0, all.x1, y0, y1});
-    const struct box box = box_overlap(all, box_grow(wanted, REACH));
+    const struct box box = box_overlap(all, box_grow(wanted, REACH + 1));
     const int64_t count = box_cells(box);
     *points = (struct points){box, reallocate(NULL, (size_t)count, sizeof(double)),
                               reallocate(NULL, (size_t)count, sizeof(double)),

@@ -7,7 +7,8 @@
 #define SEAM_VOTERS 24   /* rows */
 #define FOLD_PROPOSERS 32
 #define MAJORITY 0.7
-#define COINCIDES 0.1 /* of a step, within which two centres are one */
+#define COINCIDES 0.1  /* of a step, within which two centres are one */
+#define ONE_POINT 1e-4 /* of a step along the column, for a step along the row */
 
 struct vote {
     int64_t ayes, all;
@@ -91,8 +92,11 @@ static struct opposite opposite_of(const struct fold_guess *guess, int64_t i)
     const struct vector own = point_of(guess, i, 0), below = point_of(guess, i, 1);
     const double up = vector_distance(own, below);
     const double along = vector_distance(own, point_of(guess, i + 1, 0));
+    /* A row that is one point, such as a pole, has no say. */
+    if (!(along > ONE_POINT * up))
+        return (struct opposite){own, own, NAN};
     if (guess->fold.kind == FOLD_CENTRES)
-        return (struct opposite){own, own, isnan(along + up) ? NAN : COINCIDES * fmin(along, up)};
+        return (struct opposite){own, own, COINCIDES * fmin(along, up)};
     const struct vector bent =
         vector_sum(point_of(guess, i, 2), vector_times(3.0, vector_less(own, below)));
     return (struct opposite){vector_beyond(below, own), bent, 0.45 * up};

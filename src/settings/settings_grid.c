@@ -234,8 +234,11 @@ static bool adopt_metric(struct settings *settings, const struct grid *like, str
     return !like->fold.kind || !settings->scheme->ops->whole_rows ||
            settings_refuse(settings, "time.scheme", error,
                            "%s cannot cross the fold of a tripolar grid; take exponential, whose "
-                           "steps may be as long",
-                           settings->scheme->name);
+                           "steps may be as long%s",
+                           settings->scheme->name,
+                           settings->average
+                               ? ", and average its snapshots afterwards, since it keeps no means"
+                               : "");
 }
 
 bool settings_complete_grid(struct settings *settings, const struct grid *like,

@@ -1,12 +1,13 @@
 #include "smooth/mesh.h"
 
+#include "input/nominal_axes.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* No projection stretches more, in the middle of a map. */
 #define MOST_STRETCH 6.0
-#define ROUNDING 5e-6 /* on the unit sphere, of a few degrees in float32 */
 
 bool mesh_check_coordinates(const struct input_variable *variable,
                             const struct coordinates *coordinates, struct error *error)
@@ -63,46 +64,14 @@ static bool fits_projection(struct mesh *mesh)
     return fits;
 }
 
-/* Whether most steps along the middle row are like the one before. If the axes are `rigid`, they
- * must also be as long as about a rotated pole; the row is then the last, which a tripolar grid
- * bends most. */
-static bool has_steady_row(struct mesh *mesh, bool rigid)
-{
-    const struct axis_points *axes = mesh->coordinates.points;
-    const double *x = axes[AXIS_X].centres, *y = axes[AXIS_Y].centres;
-    const int64_t ny = axes[AXIS_Y].count, j = !rigid ? ny / 2 : y[0] < y[ny - 1] ? ny - 1 : 0;
-    struct points row;
-    struct error ignored;
-    const bool ok = points_read(&row, &mesh->points.source, j, j + 1, &ignored);
-    int64_t votes = 0;
-    for (int64_t i = 1; ok && i + 1 < axes[AXIS_X].count; i++) {
-        const struct vector before = points_at(&row, i - 1, j), own = points_at(&row, i, j);
-        const double step = vector_distance(before, own);
-        const double off =
-            rigid ? 5.0 * fabs(step - vector_distance(vector_at(true, x[i - 1], y[j]),
-                                                      vector_at(true, x[i], y[j])))
-                  : vector_distance(vector_beyond(before, own), points_at(&row, i + 1, j));
-        votes += (off < 0.5 * step) - (off > 0.5 * step + ROUNDING);
-    }
-    points_free(&row);
-    return rigid ? votes >= 0 : votes > 0;
-}
-
-/* A projection's metres are not the Earth's, and a tripolar grid's axes are true only in the south,
- * whatever they are called. */
+/* A projection's metres are not the Earth's. */
 static bool goes_by_points(struct mesh *mesh, const char *path)
 {
     const struct coordinates *coordinates = &mesh->coordinates;
-    struct point_source *source = &mesh->points.source;
     if (coordinates->kind == GRID_CURVILINEAR || !mesh->has_points || !coordinates->cells.on_sphere)
         return coordinates->kind == GRID_CURVILINEAR;
-    if (coordinates->kind == GRID_ROTATED)
-        return !has_steady_row(mesh, true);
     if (coordinates->unit == UNIT_DEGREES)
-        return !coordinates->cells.listed &&
-               !(points_follow_axes(source, coordinates, false) &&
-                 points_follow_axes(source, coordinates, true)) &&
-               has_steady_row(mesh, false);
+        return axes_are_nominal(&mesh->points.source, coordinates);
     if (fits_projection(mesh))
         return true;
     notice(mesh->context,

@@ -218,17 +218,15 @@ static bool add_all_maps(struct selection *selection, const struct smooth_reques
     return selection->count > 0;
 }
 
-/* On a plane, the parts of a vector can be smoothed one by one. */
 static void warn_of_lone_parts(const struct selection *selection, const struct context *context)
 {
     for (const struct subject *each = selection->subjects;
          each < selection->subjects + selection->count; each++)
-        if (each->parts == 1 && vector_part_of(each->variable).axis != AXES &&
-            (each->coordinates.unit == UNIT_DEGREES || each->coordinates.cells.on_sphere))
+        if (each->parts == 1 && vector_part_of(each->variable).axis != AXES)
             notice(context,
                    "warning: '%s' is marked as a part of a vector, but is smoothed alone, which is "
-                   "wrong where the "
-                   "directions turn, as near a pole; give both parts with --vector U,V",
+                   "wrong where the directions turn, as near a pole; give both parts with --vector "
+                   "U,V",
                    each->name);
 }
 

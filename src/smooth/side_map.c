@@ -1,6 +1,7 @@
 #include "smooth/side_map.h"
 
 #include "input/dataset_roles.h"
+#include "input/nominal_axes.h"
 #include "input/stored_rows.h"
 #include "system/files.h"
 
@@ -93,8 +94,8 @@ static bool is_stored_alike(struct side_map *side, struct mesh *mesh,
     struct curvilinear *grid = curvilinear_of(&mesh->grid), *own = curvilinear_of(&side->own.grid);
     if (grid && own)
         return curvilinear_compare(grid, own, alike, error);
-    *alike = grid ? points_follow_axes(grid->source, coordinates, false)
-                  : own && points_follow_axes(own->source, &mesh->coordinates, false);
+    *alike = grid ? points_follow_axes(grid->source, coordinates)
+                  : own && points_follow_axes(own->source, &mesh->coordinates);
     return true;
 }
 
@@ -128,19 +129,31 @@ static struct label axis_name(const struct input_variable *variable, int positio
     return label_format("%s", name);
 }
 
-/* An axis of the same length: that of the same name, or else the only one. */
+/* An axis of the same length: that of the same name, or else the only one, if both or neither are
+ * of time. A mask's first level serves a variable that has no levels. */
 static bool follow_axis(struct side_map *side, int own, const struct slice *slice,
                         struct error *error)
 {
     const struct input_variable *variable = &slice->variable;
-    int fitting = 0;
+    const bool is_time = role_axis_is_time(&side->variable, own);
+    int fitting = 0, levels = 0;
     for (int k = 0; k < variable->rank; k++) {
-        if (slice_is_horizontal(slice, k) || variable->length[k] != side->variable.length[own])
+        if (slice_is_horizontal(slice, k))
+            continue;
+        const bool is_named_alike =
+            strcmp(axis_name(variable, k).chars, axis_name(&side->variable, own).chars) == 0;
+        levels += !role_axis_is_time(variable, k);
+        if (variable->length[k] != side->variable.length[own] ||
+            !(is_named_alike || role_axis_is_time(variable, k) == is_time))
             continue;
         side->follows[own] = k;
         fitting++;
-        if (strcmp(axis_name(variable, k).chars, axis_name(&side->variable, own).chars) == 0)
+        if (is_named_alike)
             return true;
+    }
+    if (side->use == MAP_AS_MASK && !is_time && levels == 0) {
+        side->takes_first_level = true;
+        return true;
     }
     return fitting == 1 ||
            error_set(error,
@@ -172,7 +185,7 @@ static bool attach(struct side_map *side, struct mesh *mesh, const struct slice 
                              : "");
     side->mesh = mesh;
     side->storage = alike ? mesh->storage : side->own.storage;
-    side->is_read = false;
+    side->is_read = side->takes_first_level = false;
     bool ok = slice_select_first(&side->slice, &side->variable, coordinates->position, error);
     for (int k = 0; ok && k < side->variable.rank; k++) {
         side->follows[k] = -1;
@@ -204,8 +217,9 @@ bool side_map_read(struct side_map *side, const size_t *start, double *values, b
     if (!*changed)
         return true;
     const struct box band = side->mesh->band;
-    if (!band_read(&(struct band_of_cells){side->storage, band, .values = values}, &side->slice,
-                   error))
+    if (!band_read(&(struct band_of_cells){side->storage, band, .values = values,
+                                           .is_mask = side->use == MAP_AS_MASK},
+                   &side->slice, error))
         return side_map_blame(side, error);
     double *row = allocate((size_t)band.x1, sizeof *row);
     for (double *to = values; to < values + box_cells(band); to += band.x1) {

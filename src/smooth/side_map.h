@@ -25,6 +25,7 @@ struct side_map {
     int64_t shift; /* its column of cells that is the mesh's first */
     struct slice slice;
     int follows[INPUT_MAX_RANK]; /* the variable's axis that each of its own is; or -1 */
+    bool takes_first_level;      /* since the variable has none */
     bool is_read;
 };
 
@@ -40,7 +41,8 @@ bool side_map_is(const struct side_map *side, const struct input_variable *varia
 bool side_maps_attach(struct side_map sides[MAP_USES], struct mesh *mesh, const struct slice *slice,
                       struct error *error);
 /* Fills the band with what goes with the variable's map at `start`: lengths in metres, and NaN
- * where missing. Unless it has `changed`, they are left as the last call gave them. */
+ * where missing or, in a mask, closed. Unless it has `changed`, they are left as the last call gave
+ * them. */
 bool side_map_read(struct side_map *side, const size_t *start, double *values, bool *changed,
                    struct error *error);
 /* Puts the option before the message, and is false. */

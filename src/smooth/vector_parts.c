@@ -1,9 +1,13 @@
 #include "smooth/vector_parts.h"
 
+#include "input/dataset_crs.h"
+#include "input/dataset_roles.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #define BLOCK_ROWS 64
+#define ABOVE_PLANE ((struct vector){0.0, 0.0, 1.0})
 
 /* Whether any of the words stands on its own in the text, whose own are parted by spaces. */
 static bool has_any(const char *text, const char *const *words)
@@ -70,7 +74,7 @@ static struct basis along_row(const struct storage *storage, const struct points
                         on = vector_exists(after) ? after : own;
     /* At the end of a fold, both are the same cell. */
     return basis_of(
-        own,
+        storage->grid.geometry == GEOMETRY_SPHERE ? own : ABOVE_PLANE,
         vector_less(on, vector_distance(back, on) > 0.1 * vector_distance(own, on) ? back : own));
 }
 
@@ -100,23 +104,60 @@ bool bases_check(const struct mesh *mesh, bool along_grid, struct error *error)
                             "where the rotated pole is");
 }
 
-struct basis *bases_find(struct mesh *mesh, bool along_grid, struct error *error)
+/* Where east is on a plane. */
+struct plane_compass {
+    int pole;        /* as crs_polar gives it; with 0, east is along x */
+    double at[AXES]; /* the pole's, in metres */
+};
+
+static struct plane_compass find_compass(const struct mesh *mesh, const struct input_variable *part)
+{
+    struct plane_compass compass = {0};
+    struct input_variable x;
+    if (!curvilinear_of(&mesh->grid) && input_find_near(part, mesh->coordinates.name[AXIS_X], &x))
+        compass.pole = crs_polar(part, compass.at);
+    for (enum axis axis = AXIS_X; compass.pole && axis < AXES; axis++)
+        compass.at[axis] *= role_of_variable(&x).factor;
+    if (!compass.pole && crs_of(part) == CRS_PROJECTED)
+        notice(
+            mesh->context,
+            "warning: '%s' has no longitudes and latitudes, so east and north are taken to be the "
+            "projection's x and y throughout",
+            part->name);
+    return compass;
+}
+
+/* On the pole itself any direction is east, and no file says which. */
+static struct basis plane_compass_at(struct plane_compass compass, const struct axis_points *axes,
+                                     int64_t i, int64_t j)
+{
+    struct vector east = {0.0, 0.0, 0.0};
+    if (compass.pole)
+        east = (struct vector){compass.pole * (compass.at[AXIS_Y] - axes[AXIS_Y].centres[j]),
+                               compass.pole * (axes[AXIS_X].centres[i] - compass.at[AXIS_X]), 0.0};
+    return basis_of(ABOVE_PLANE, vector_length(east) > 0.0 ? east : (struct vector){1.0, 0.0, 0.0});
+}
+
+struct basis *bases_find(struct mesh *mesh, const struct input_variable *part, bool along_grid,
+                         struct error *error)
 {
     const struct box all = mesh->stored;
     const struct axis_points *axes = mesh->coordinates.points;
     const bool sphere = mesh->grid.geometry == GEOMETRY_SPHERE;
     struct basis *bases = allocate((size_t)box_cells(all), sizeof *bases);
-    if (sphere && mesh->has_points && (!along_grid || curvilinear_of(&mesh->grid))) {
+    if (along_grid ? curvilinear_of(&mesh->grid) != NULL : sphere && mesh->has_points) {
         if (from_points(mesh, along_grid, bases, error))
             return bases;
         free(bases);
         return NULL;
     }
+    const struct plane_compass compass =
+        sphere || along_grid ? (struct plane_compass){0} : find_compass(mesh, part);
 #pragma omp parallel for if (box_cells(all) > 16384)
     for (int64_t j = all.y0; j < all.y1; j++)
         for (int64_t i = 0; i < all.x1; i++)
             bases[box_index(all, i, j)] =
                 sphere ? compass_at(axes[AXIS_X].centres[i], axes[AXIS_Y].centres[j])
-                       : (struct basis){{{1.0F, 0.0F, 0.0F}, {0.0F, 1.0F, 0.0F}}};
+                       : plane_compass_at(compass, axes, i, j);
     return bases;
 }

@@ -20,7 +20,8 @@ struct basis {
 
 /* For each of the file's cells in the rank's rows, so that a copy beyond a fold has its own. The
  * caller frees them. NULL if they cannot be found. Not collective. */
-struct basis *bases_find(struct mesh *mesh, bool along_grid, struct error *error);
+struct basis *bases_find(struct mesh *mesh, const struct input_variable *part, bool along_grid,
+                         struct error *error);
 /* Whether they can be. */
 bool bases_check(const struct mesh *mesh, bool along_grid, struct error *error);
 

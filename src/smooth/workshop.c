@@ -68,7 +68,7 @@ static bool read_side_maps(struct passage *p, struct error *error)
                          error))
             return false;
     for (int64_t k = 0; changed[MAP_AS_MASK] && k < box_cells(shop->mesh->band); k++)
-        canvas->open[k] = canvas->placed[k] && canvas->values[k] >= 0.5;
+        canvas->open[k] = canvas->placed[k] && !isnan(canvas->values[k]);
     for (int64_t k = 0; changed[MAP_OF_LENGTHS] && k < box_cells(shop->mesh->band); k++)
         shop->sigmas[k] = smooth_sigma(shop->request, shop->sigmas[k]);
     shop->is_set_up &= !changed[MAP_OF_LENGTHS];
@@ -204,13 +204,17 @@ enum exit_code workshop_take(struct workshop *shop, const struct subject *subjec
                              struct error *error)
 {
     const bool is_vector = subject->parts > 1;
-    struct basis *bases = is_vector ? bases_find(shop->mesh, subject->along_grid, error) : NULL;
+    struct basis *bases =
+        is_vector ? bases_find(shop->mesh, subject->variable, subject->along_grid, error) : NULL;
     const bool ok =
         (bases || !is_vector) && side_maps_attach(shop->sides, shop->mesh, setup->slices, error);
     if (!error_agree(shop->mesh->context, ok, error)) {
         free(bases);
         return EXIT_REFUSED;
     }
+    if (shop->sides[MAP_AS_MASK].takes_first_level)
+        notice(shop->mesh->context, "'%s' has no levels, and takes the mask's first",
+               subject->name);
     struct passage p = {shop, subject, .maps.bases = bases};
     const size_t cells = (size_t)box_cells(shop->mesh->band);
     double *first_parts =

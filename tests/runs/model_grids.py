@@ -253,6 +253,12 @@ def add_variable(file, name, axes, values, attributes):
             setattr(variable, key, np.float64(value) if isinstance(value, float) else value)
 
 
+def write_plain(path, **variables):
+    with netcdf_file(path, "w") as file:
+        for name, parts in variables.items():
+            add_variable(file, name, *parts)
+
+
 def axis_variable(name, values, units, **attributes):
     return {name: ((name,), values, {"units": units, **attributes})}
 

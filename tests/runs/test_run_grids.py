@@ -25,6 +25,12 @@ CASE = {
     "time.end": "10 steps",
 }
 SILENT = {"output.every": "never", "checkpoint.every": "never"}
+MEANS = {
+    "time.scheme": "implicit",
+    "time.step": "1 d",
+    "output.every": "5 d",
+    "output.average": "on",
+}
 FOLDS = ("nemo-t", "nemo-f")
 DAY = 86400
 PHYSICS = {
@@ -322,6 +328,13 @@ def test_implicit_steps_where_there_is_no_fold(halocline, name):
     assert halocline.run(case, ranks=3).checksum == run.checksum
 
 
+def test_nominal_axes_are_warned_of(halocline):
+    grid = model_grid("mom", corners=False)
+    write_start(halocline, grid, (grid.noise(), {"coordinates": None}))
+    messages = halocline("check", halocline.write(CASE), ranks=2).expect(0).messages
+    assert sum("'geolon_t' and 'geolat_t' put its cells elsewhere" in m for m in messages) == 1
+
+
 def test_the_radius_scales_the_grid(halocline):
     write_start(halocline, model_grid("nemo-t"))
     case = CASE | {"time.step": "2 h"}
@@ -357,6 +370,7 @@ CLIMATE = {"model.kind": "energy-balance", "model.capacity": 1e7}
         (None, {"boundary.north": "insulated"}, "boundary.north: the grid of grid.like folds"),
         (None, {"boundary.west": "fixed 0"}, "is periodic there"),
         (None, {"time.scheme": "implicit", "time.step": "1 d"}, "cannot cross the fold"),
+        (None, MEANS, "average its snapshots"),
         (None, {"time.scheme": "steady", "time.end": None}, "cannot cross the fold"),
         (None, CLIMATE, "model.kind: needs rows of latitude"),
         (None, {"output.fields": "flux_x"}, "output.fields: needs rows of latitude"),

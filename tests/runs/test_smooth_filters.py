@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import CPU, CUDA, emulated
-from model_grids import globe, harmonic, model_grid, solid_rotation, with_slivers
+from model_grids import globe, harmonic, model_grid, solid_rotation, with_slivers, write_plain
 from scipy import sparse
 from scipy.sparse.linalg import expm_multiply
 from scipy.special import eval_legendre
@@ -14,6 +14,7 @@ from smoothing import (
     Output,
     assert_same_maps,
     assert_within,
+    centres,
     damping,
     filtered,
     refusal,
@@ -141,7 +142,10 @@ def test_a_rotation_over_the_pole_is_damped_as_degree_1(halocline, name, corners
 
 def test_a_vector_on_a_plane_is_two_maps(halocline):
     def without_places(name, axes, values, attributes):
-        return axes, values, attributes | {"coordinates": None, "units": "m", "standard_name": None}
+        dropped = dict.fromkeys(
+            ("coordinates", "standard_name", "grid_mapping", "grid_mapping_name")
+        )
+        return axes, values, attributes | dropped | {"units": "m"}
 
     grid = model_grid("stereographic", corners=False)
     u, v = grid.noise(2, islands=0)
@@ -150,6 +154,56 @@ def test_a_vector_on_a_plane_is_two_maps(halocline):
     assert "a plane" in apart.reply.stdout
     together = Output(halocline, "smooth", *SCALE, "--variable", "u", "--vector", "u,v")
     assert_within([together["u"], together["v"]], [apart["u"], apart["v"]], 1e-12)
+
+
+def write_projected(halocline, x, y, mapping, u, v):
+    in_km = {"units": "km"}
+    write_plain(
+        halocline.folder / "in.nc",
+        x=(("x",), x, in_km),
+        y=(("y",), y, in_km),
+        crs=((), np.int32(0), mapping),
+        u=(("y", "x"), u, EAST | {"grid_mapping": "crs"}),
+        v=(("y", "x"), v, NORTH | {"grid_mapping": "crs"}),
+    )
+
+
+@pytest.mark.parametrize("pole", [90.0, -90.0])
+def test_a_polar_projection_says_where_east_is(halocline, pole):
+    """A wind along x crosses the pole."""
+    x, y = centres(30, -1500, 1500), centres(20, 1000, -1000)
+    angle = np.arctan2(y[:, None], x)
+    u, v = -np.sign(pole) * np.array([np.sin(angle), np.cos(angle)])
+    mapping = {
+        "grid_mapping_name": "polar_stereographic",
+        "latitude_of_projection_origin": pole,
+        "false_easting": 2000.0,
+    }
+    write_projected(halocline, x + 2000, y, mapping, u, v)
+    output = Output(halocline, "smooth", *SCALE, "--vector", "u,v", ranks=2)
+    assert output.reply.messages == []
+    assert_within([output["u"], output["v"]], [u, v], 1e-6)
+    assert len(Output(halocline, "smooth", *SCALE).reply.messages) == 2
+
+    write_projected(halocline, x, y, {"grid_mapping_name": "lambert_conformal_conic"}, u, v)
+    (warning,) = Output(halocline, "smooth", *SCALE, "--vector", "u,v", ranks=2).reply.messages
+    assert "east and north are taken to be the projection's x and y" in warning
+
+
+def test_a_uniform_flow_along_a_bent_plane_grid_stays(halocline):
+    angle = np.radians(centres(60, 360, 0))
+    z, axes = np.outer(centres(12, 20, 100), np.exp(1j * angle)), ("eta", "xi")
+    u, v = np.broadcast_to([[np.sin(angle)], [np.cos(angle)]], (2, *z.shape))
+    listed = {"coordinates": "x_rho y_rho"}
+    write_plain(
+        halocline.folder / "in.nc",
+        x_rho=(axes, z.real, {"units": "km"}),
+        y_rho=(axes, z.imag, {"units": "km"}),
+        u=(axes, u, ALONG_X | listed),
+        v=(axes, v, ALONG_Y | listed),
+    )
+    output = Output(halocline, "smooth", "--scale", "70km", "--vector", "u,v", ranks=2)
+    assert_within([output["u"], output["v"]], [u, v], 1e-6)
 
 
 def test_a_vector_has_the_same_bits_on_any_ranks_and_equal_repeats(halocline):
@@ -233,6 +287,33 @@ def test_a_mask_makes_land_of_numbers(halocline, scale):
     scales = scales if lengths else np.full_like(scales, 5000)
     expected = [[diffused(TRIPOLAR, each, scales) for each in time] for time in values]
     assert_within(np.where(land, np.nan, output["v"]), expected, 1e-6)
+
+
+def test_a_masks_levels_are_not_times(halocline):
+    values, sea = TRIPOLAR.noise(3, islands=0), np.isfinite(TRIPOLAR.noise(3)).astype("f4")
+
+    def by_depth(name, axes, array, attributes):
+        if name != "sea":
+            return axes, array, attributes
+        return ("z", *axes[1:]), array, attributes | {"units": "km"}
+
+    TRIPOLAR.write(halocline.folder / "mask.nc", edit=by_depth, sea=sea)
+    TRIPOLAR.write(halocline.folder / "in.nc", v=values)
+    assert "matches none of 'v'" in refusal(halocline, *ARGUMENTS, "--scale", "mask.nc:sea")
+    output = Output(halocline, "smooth", *SCALE, "--mask", "mask.nc:sea", ranks=2)
+    assert output.reply.messages == ["halocline: 'v' has no levels, and takes the mask's first"]
+    expected = smoothed(halocline, TRIPOLAR, np.where(sea[0], values, np.nan), *SCALE)
+    assert_same_maps(output["v"], np.where(sea[0], expected, values))
+
+
+@pytest.mark.parametrize("half", [np.s_[:18], np.s_[19:]], ids=["west", "east"])
+def test_a_mask_may_close_either_half_of_the_row_on_the_fold(halocline, half):
+    values, sea = TRIPOLAR.noise(), np.ones((24, 36))
+    sea[-2, half] = sea[-1] = 0
+    sea[-2, 1] = 1
+    TRIPOLAR.write(halocline.folder / "mask.nc", sea=sea)
+    masked = smoothed(halocline, TRIPOLAR, values, *SCALE, "--mask", "mask.nc:sea")
+    assert_same_maps(masked, smoothed(halocline, TRIPOLAR, values, *SCALE))
 
 
 def test_scales_may_be_stored_in_other_ways(halocline):

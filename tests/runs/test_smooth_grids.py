@@ -5,8 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from harness import CPU, CUDA, card, emulated
-from model_grids import GRIDS, add_variable, axis_variable, harmonic, model_grid, with_slivers
-from scipy.io import netcdf_file
+from model_grids import (
+    GRIDS,
+    axis_variable,
+    frame,
+    harmonic,
+    lon_lat,
+    model_grid,
+    vector,
+    with_slivers,
+    write_plain,
+)
 from smoothing import (
     ARGUMENTS,
     ERRORS,
@@ -184,7 +193,7 @@ def test_repeats_that_differ_are_warned_of(halocline):
 
 @pytest.mark.parametrize("name", ["mom", "nemo-t", "nemo-f", "roms"])
 @either_way
-@pytest.mark.parametrize("mark", [0, -1, 1e20])
+@pytest.mark.parametrize("mark", [0, -1, 45, 1e20])
 def test_land_may_have_any_coordinates(halocline, name, corners, mark):
     """As where a model has left out the ranks that would hold only land."""
     grid = model_grid(name, 48, 36, corners)
@@ -206,12 +215,6 @@ def test_land_may_have_any_coordinates(halocline, name, corners, mark):
     assert output.reply.messages == []
     # Without corners, the cells on the coast must do without a neighbour's centre.
     assert_within(output["v"], expected, 1e-7 if corners else 0.002)
-
-
-def write_plain(path, **variables):
-    with netcdf_file(path, "w") as file:
-        for name, parts in variables.items():
-            add_variable(file, name, *parts)
 
 
 @pytest.mark.parametrize(("units", "per_km"), [("m", 1e3), ("km", 1.0)])
@@ -257,6 +260,21 @@ def test_axes_may_claim_what_the_cells_belie(halocline, claims):
     output = Output(halocline, "smooth", *SCALE, ranks=2)
     assert joins(output) == JOINS["nemo-f"]
     assert_same_maps(output["v"], smoothed(halocline, grid, grid.noise(), *SCALE))
+
+
+def test_a_row_on_a_pole_is_no_fold(halocline):
+    lon, lat = np.meshgrid(np.arange(0, 360, 4.0), np.linspace(-90, 90, 81))
+    lon, lat = lon_lat(vector(lon, lat) @ np.array(frame(20, 50)))
+    axes, values = ("y", "x"), np.sin(np.radians(lat))
+    write_plain(
+        halocline.folder / "in.nc",
+        lon=(axes, lon, {"units": "degrees_east"}),
+        lat=(axes, lat, {"units": "degrees_north"}),
+        v=(axes, values, {"coordinates": "lon lat"}),
+    )
+    output = Output(halocline, "smooth", *SCALE, ranks=2)
+    assert joins(output) == ["periodic"]
+    assert_within(output["v"], values * damping(1, 5000), 0.002)
 
 
 def test_limits_that_leave_no_value_mean_nothing(halocline):
