@@ -22,7 +22,7 @@ static const struct {
     {"--halo", "MODE", "parallel.halo", "how halos move; `halocline info` lists the modes"},
     {"--restart", NULL, NULL, "go on from the newest whole checkpoint, or start if none"},
     {"--branch-from", "PATH", NULL, "start from a checkpoint, or from a run's folder"},
-    {"--overwrite", NULL, NULL, "replace the results that are already there"},
+    {"--overwrite", NULL, NULL, "replace the output that is already there"},
     {"--modes", "A,B", NULL, "the halo modes; by default all that the device has"},
     {"--depths", "1,8", NULL, "the depths; by default the case's"},
     {"--sizes", "512,4096", NULL, "the sides of each rank's tile; by default the case's grid"},

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#define MOST_DISTORTION 1.05
 #define WINDOW_CELLS (INT64_C(1) << 21)
 #define HASHED_AT_ONCE (INT64_C(1) << 19)
 /* Of a longer series of maps, only an even choice is in the fingerprint. */
@@ -157,9 +158,34 @@ const char *dataset_units(const struct dataset *dataset)
     return *dataset->units ? dataset->units : NULL;
 }
 
+/* In the middle, and at the corners. */
+static void warn_of_distortion(const struct dataset *dataset)
+{
+    const struct coordinates *coordinates = &dataset->coordinates;
+    const int64_t nx = coordinates->points[AXIS_X].count, ny = coordinates->points[AXIS_Y].count;
+    struct point_file points;
+    struct error ignored;
+    if (coordinates->unit != UNIT_METRES || !coordinates->cells.on_sphere ||
+        !point_file_open(&points, &dataset->slice.variable, coordinates, &ignored))
+        return;
+    double most = projection_stretch(&points.source, coordinates, nx / 2, ny / 2);
+    for (int corner = 0; corner < CORNERS && min64(nx, ny) > 1; corner++)
+        most = fmax(most, projection_stretch(&points.source, coordinates, corner % 2 ? nx - 1 : 1,
+                                             corner / 2 ? ny - 1 : 1));
+    points.source.rest(&points.source);
+    if (most > MOST_DISTORTION)
+        notice(dataset->context,
+               "warning: %s: the run is on the plane of the projection, whose lengths are off by "
+               "up to %.0f%%. To run "
+               "on the cells' longitudes and latitudes, remove the coordinates '%s' and '%s'.",
+               dataset->selection->path, 100.0 * (most - 1.0), coordinates->name[AXIS_X],
+               coordinates->name[AXIS_Y]);
+}
+
 bool dataset_grid(const struct dataset *dataset, struct grid *grid, bool *exact,
                   struct error *error)
 {
+    warn_of_distortion(dataset);
     *grid = dataset->own_grid;
     *exact = dataset->own_grid_is_exact;
     if (grid->from[AXIS_X] < grid->to[AXIS_X] && grid->from[AXIS_Y] < grid->to[AXIS_Y])

@@ -149,19 +149,6 @@ const char *crs_geographic_nearby(const struct input_variable *variable)
     return NULL;
 }
 
-bool crs_number(const struct input_variable *variable, const char *name, double *number)
-{
-    size_t length = 0;
-    char *text = input_text(variable, name), *end = text;
-    if (*text)
-        *number = strtod(text, &end);
-    const bool typed = end != text;
-    free(text);
-    return typed || (nc_inq_attlen(variable->group, variable->id, name, &length) == NC_NOERR &&
-                     length == 1 &&
-                     nc_get_att_double(variable->group, variable->id, name, number) == NC_NOERR);
-}
-
 int crs_polar(const struct input_variable *variable, double origin[2])
 {
     static const char *const azimuthal[] = {"polar_stereographic",   "stereographic",
@@ -170,14 +157,14 @@ int crs_polar(const struct input_variable *variable, double origin[2])
     struct input_variable mapping;
     double latitude = 0.0;
     if (!crs_mapping(variable, &mapping) ||
-        !crs_number(&mapping, "latitude_of_projection_origin", &latitude))
+        !input_number(&mapping, "latitude_of_projection_origin", &latitude))
         return 0;
     char *name = text_lower(input_text(&mapping, "grid_mapping_name"));
     const bool is_polar = text_find(name, azimuthal) >= 0 && fabs(latitude) == 90.0;
     free(name);
-    if (!crs_number(&mapping, "false_easting", &origin[0]))
+    if (!input_number(&mapping, "false_easting", &origin[0]))
         origin[0] = 0.0;
-    if (!crs_number(&mapping, "false_northing", &origin[1]))
+    if (!input_number(&mapping, "false_northing", &origin[1]))
         origin[1] = 0.0;
     return !is_polar ? 0 : latitude > 0.0 ? 1 : -1;
 }

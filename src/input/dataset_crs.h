@@ -19,9 +19,6 @@ bool crs_mapping(const struct input_variable *variable, struct input_variable *m
  * of such a variable if it is geographic, as a static string; else NULL. */
 const char *crs_geographic_nearby(const struct input_variable *variable);
 
-/* One of a mapping's parameters. False if it lacks it. */
-bool crs_number(const struct input_variable *variable, const char *name, double *number);
-
 /* 1 or -1 if its projection is centred on the North or the South Pole; else 0. `origin` gets the
  * pole's x and y, in the units of the axes. */
 int crs_polar(const struct input_variable *variable, double origin[2]);

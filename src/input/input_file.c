@@ -308,3 +308,16 @@ char *input_text(const struct input_variable *variable, const char *attribute)
     free(stored);
     return text;
 }
+
+bool input_number(const struct input_variable *variable, const char *name, double *number)
+{
+    size_t length = 0;
+    char *text = input_text(variable, name), *end = text;
+    if (*text)
+        *number = strtod(text, &end);
+    const bool typed = end != text;
+    free(text);
+    return typed || (nc_inq_attlen(variable->group, variable->id, name, &length) == NC_NOERR &&
+                     length == 1 &&
+                     nc_get_att_double(variable->group, variable->id, name, number) == NC_NOERR);
+}

@@ -70,3 +70,21 @@ bool axes_are_nominal(struct point_source *source, const struct coordinates *coo
              row_follows_axes(source, coordinates, true)) &&
            has_steady_row(source, coordinates, false);
 }
+
+double projection_stretch(struct point_source *source, const struct coordinates *coordinates,
+                          int64_t i, int64_t j)
+{
+    struct points rows;
+    struct error ignored;
+    double most = points_read(&rows, source, j - 1, j + 1, &ignored) && i > 0 && j > 0 ? 1.0 : NAN;
+    for (enum axis axis = AXIS_X; !isnan(most) && axis < AXES; axis++) {
+        const double *along = coordinates->points[axis].centres + (axis == AXIS_X ? i : j);
+        const double stretch =
+            EARTH_RADIUS / fabs(along[0] - along[-1]) *
+            vector_distance(points_at(&rows, i, j),
+                            points_at(&rows, i - (axis == AXIS_X), j - (axis == AXIS_Y)));
+        most = isnan(stretch) ? NAN : fmax(most, fmax(stretch, 1.0 / stretch));
+    }
+    points_free(&rows);
+    return most;
+}

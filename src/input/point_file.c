@@ -96,9 +96,9 @@ static bool find_pole(const struct input_variable *variable, struct point_file *
     struct input_variable mapping;
     if (!crs_mapping(variable, &mapping))
         return false;
-    (void)crs_number(&mapping, "north_pole_grid_longitude", &self->turn);
-    return crs_number(&mapping, "grid_north_pole_longitude", &self->pole[AXIS_X]) &&
-           crs_number(&mapping, "grid_north_pole_latitude", &self->pole[AXIS_Y]);
+    (void)input_number(&mapping, "north_pole_grid_longitude", &self->turn);
+    return input_number(&mapping, "grid_north_pole_longitude", &self->pole[AXIS_X]) &&
+           input_number(&mapping, "grid_north_pole_latitude", &self->pole[AXIS_Y]);
 }
 
 bool point_file_is_there(const struct input_variable *variable,

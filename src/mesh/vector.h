@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdbool.h>
 
+#define EARTH_RADIUS 6371e3 /* m */
+
 #define DEGREE (M_PI / 180.0)
 
 struct vector {

@@ -130,7 +130,7 @@ static bool prepare(struct source *source, struct box box, struct error *error)
     const struct box all = grid_box(a->grid);
     if (a->grid->fold.kind)
         box = grid_rows_under(a->grid, box);
-    if (!ranks_any(a->context, !a->values || !box_equals(a->held, box)))
+    if (!ranks_any(a->context, !a->values || !box_equals(a->held, box)) && a->values)
         return true; /* several formulas use it */
     release(source);
     a->held = box;

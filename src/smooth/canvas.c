@@ -151,13 +151,14 @@ WIDE_LOOPS static void assign_roles(struct canvas *canvas, int64_t j)
     const uint8_t *open = canvas->open + first, *placed = canvas->placed + first;
     const uint8_t if_given = canvas->fills ? CELL_FIXED : CELL_FREE,
                   if_not = canvas->fills ? CELL_FREE : CELL_OUT;
+    const uint8_t fills_all = canvas->fills_all;
     uint8_t changed = 0, unplaced = 0;
 #pragma omp simd reduction(| : changed, unplaced)
     for (int64_t i = 0; i < count; i++) {
         const uint8_t given = values[i] == values[i];
         const uint8_t role = (uint8_t)(open[i] * (given ? if_given : if_not));
         changed |= role ^ roles[i];
-        unplaced |= given & (placed[i] ^ 1);
+        unplaced |= (given | fills_all) & (placed[i] ^ 1);
         roles[i] = role;
     }
 #pragma omp simd reduction(min : least) reduction(max : most)

@@ -20,12 +20,13 @@ struct canvas {
     uint8_t *roles;
     uint8_t *placed; /* whether a cell has a place */
     uint8_t *open;   /* and is not masked */
+    bool fills_all;  /* there is no mask */
 
     /* From canvas_gather. */
     bool changed;        /* the roles are not those of the map before */
     double least, most;  /* of the given values; canvas_scatter holds a variable between them */
     bool has_lone_parts; /* of a vector, whose other part is missing */
-    bool has_unplaced;   /* values */
+    bool has_unplaced;   /* values, or any cells if it `fills_all` */
 };
 
 /* The metric must cover the band. */

@@ -115,10 +115,13 @@ void layout_store(const struct context *context, const struct draft *draft,
     NETCDF_CHECK(nc_inq_var_filter_ids(like->group, like->id, &count, filters));
     for (size_t k = 0; k < count; k++)
         if (filters[k] > H5Z_FILTER_FLETCHER32 && copy_filter(like, made, filters[k]) != NC_NOERR) {
-            notice(context,
-                   "warning: '%s' is deflated instead, since the HDF5 filter %u cannot be written "
-                   "here",
-                   like->name, filters[k]);
+            /* Without the filter at all, reading will fail, and say so. */
+            if (H5Zfilter_avail((H5Z_filter_t)filters[k]) > 0)
+                notice(
+                    context,
+                    "warning: '%s' is deflated instead, since the HDF5 filter %u cannot be written "
+                    "here",
+                    like->name, filters[k]);
             DRAFT_CHECK(draft, nc_def_var_deflate(made.group, made.id, 1, 1, 1));
         }
     free(filters);

@@ -48,20 +48,8 @@ bool mesh_is_shared(const struct coordinates *one, const struct coordinates *oth
 static bool fits_projection(struct mesh *mesh)
 {
     const struct axis_points *axes = mesh->coordinates.points;
-    const int64_t i = axes[AXIS_X].count / 2, j = axes[AXIS_Y].count / 2;
-    struct points rows;
-    struct error ignored;
-    bool fits = points_read(&rows, &mesh->points.source, j - 1, j + 1, &ignored) && i > 0 && j > 0;
-    for (enum axis axis = AXIS_X; fits && axis < AXES; axis++) {
-        const double *along = axes[axis].centres + (axis == AXIS_X ? i : j);
-        const double stretch =
-            EARTH_RADIUS / fabs(along[0] - along[-1]) *
-            vector_distance(points_at(&rows, i, j),
-                            points_at(&rows, i - (axis == AXIS_X), j - (axis == AXIS_Y)));
-        fits = stretch > 1.0 / MOST_STRETCH && stretch < MOST_STRETCH;
-    }
-    points_free(&rows);
-    return fits;
+    return projection_stretch(&mesh->points.source, &mesh->coordinates, axes[AXIS_X].count / 2,
+                              axes[AXIS_Y].count / 2) < MOST_STRETCH;
 }
 
 /* A projection's metres are not the Earth's. */

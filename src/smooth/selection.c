@@ -14,13 +14,16 @@ static bool has_attribute(const struct input_variable *variable, const char *nam
     return nc_inq_attid(variable->group, variable->id, name, &(int){0}) == NC_NOERR;
 }
 
-/* The sizes, angles and masks that ROMS, NEMO, POP, MOM and WRF write beside their fields. */
+/* The sizes, angles, masks and classes that ROMS, NEMO, POP, MOM and WRF write beside their fields.
+ */
 static bool is_named_as_metric(const char *name)
 {
     static const char *const patterns[] = {
-        "p[mn]",    "angle",        "anglet",   "mask_*",      "[tuvf]mask", "[tuvf]maskutil",
-        "[xy]_rho", "[xy]_[uv]",    "[xy]_psi", "e[12][tuvf]", "[tu]area",   "d[xy][tu]",
-        "km[tu]",   "areacell[ao]", "wet",      "mapfac_*",    "landmask",   "???alpha"};
+        "p[mn]",     "angle",          "anglet",   "mask_*",      "[tuvf]mask", "[tuvf]maskutil",
+        "[xy]_rho",  "[xy]_[uv]",      "[xy]_psi", "e[12][tuvf]", "[tu]area",   "d[xy][tu]",
+        "km[tu]",    "areacell[ao]",   "wet",      "mapfac_*",    "landmask",   "???alpha",
+        "[xy]_vert", "l[oa][nt]_vert", "dmde",     "dndx",        "mf_vx_inv",  "xland",
+        "lakemask",  "lu_index",       "ivgtyp",   "isltyp"};
     bool is = false;
     for (int k = 0; k < COUNT_OF(patterns); k++)
         is |= fnmatch(patterns[k], name, FNM_CASEFOLD) == 0;
@@ -154,11 +157,12 @@ static bool check_same_points(const struct subject *subject, struct error *error
         ok && mesh_is_shared(&subject->coordinates, &second) && u->rank == v->rank &&
         memcmp(u->dimension, v->dimension, (size_t)u->rank * sizeof *u->dimension) == 0;
     coordinates_free(&second);
-    return ok && (same || error_set(error,
-                                    "--vector: '%s' and '%s' do not have the same axes and "
-                                    "coordinates; on a staggered grid, "
-                                    "average them to the cells' centres first",
-                                    u->name, v->name));
+    return ok &&
+           (same ||
+            error_set(error,
+                      "--vector: '%s' and '%s' do not have the same axes and "
+                      "coordinates; on a staggered grid, average them to the cells' centres first",
+                      u->name, v->name));
 }
 
 static bool add_vector(struct selection *selection, int file, const char *pair, struct error *error)

@@ -6,8 +6,6 @@
 #include "input/dataset_coordinates.h"
 #include "mesh/metric.h"
 
-#define EARTH_RADIUS 6371e3 /* m */
-
 /* A cell's measures are each the product of its column's factor and its row's. */
 struct metric_factors {
     double of[SMOOTHING_MEASURES];

@@ -176,7 +176,8 @@ static bool attach(struct side_map *side, struct mesh *mesh, const struct slice 
     if (!alike && !find_shift(side, &mesh->separable))
         return error_set(error,
                          "'%s' is not on the grid of '%s': it has %" PRId64 " x %" PRId64
-                         " cells%s; remap it to that grid first, as with `cdo remapcon`",
+                         " cells%s; remap it to that grid first, as with `cdo remapcon`, or name "
+                         "with --variable only what lies on its own",
                          side->variable.name, slice->variable.name,
                          coordinates->points[AXIS_X].count, coordinates->points[AXIS_Y].count,
                          coordinates->points[AXIS_X].count == mesh->storage->stored[AXIS_X] &&

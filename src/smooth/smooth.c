@@ -131,7 +131,7 @@ static void announce(const struct undertaking *b, int k)
                  smooth_sigma(request, request->length) / 1e3);
     if (subject->parts > 1)
         text_add(&text, ", as a vector %s",
-                 subject->along_grid ? "along the grid, by their standard_name"
+                 subject->along_grid ? "along the grid, by their attributes"
                                      : "to the east and north");
     if (b->first_alike[k] == k) {
         char *grid = mesh_text(mesh);

@@ -28,22 +28,42 @@ static char *words_of(const struct input_variable *variable, const char *attribu
     return words;
 }
 
+/* The phrases that mark each part, along the grid or by the compass. */
+struct marks {
+    const char *of_grid[AXES][4], *of_compass[AXES][7];
+};
+
+static struct vector_part part_by(const struct input_variable *variable, const char *attribute,
+                                  const struct marks *marks)
+{
+    char *words = words_of(variable, attribute);
+    struct vector_part part = {AXES, false};
+    for (enum axis axis = AXIS_X; axis < AXES && !strstr(words, "coordinate"); axis++)
+        if (has_any(words, marks->of_grid[axis]) || has_any(words, marks->of_compass[axis]))
+            part = (struct vector_part){axis, has_any(words, marks->of_grid[axis])};
+    free(words);
+    return part;
+}
+
+/* The free phrases along the grid are those of ROMS and WRF. */
 struct vector_part vector_part_of(const struct input_variable *variable)
 {
-    static const char *const of_grid[AXES][3] = {{"x", "grid eastward"}, {"y", "grid northward"}};
-    static const char *const of_compass[AXES][8] = {
-        {"eastward", "u wind", "u component", "u momentum", "zonal wind", "zonal velocity",
-         "zonal current"},
-        {"northward", "v wind", "v component", "v momentum", "meridional wind",
-         "meridional velocity", "meridional current"}};
-    char *standard = words_of(variable, "standard_name"), *told = words_of(variable, "long_name");
-    struct vector_part part = {AXES, false};
-    for (enum axis axis = AXIS_X; axis < AXES && !strstr(standard, "coordinate"); axis++)
-        if (has_any(standard, of_grid[axis]) || has_any(standard, of_compass[axis]) ||
-            (part.axis == AXES && has_any(told, of_compass[axis])))
-            part = (struct vector_part){axis, has_any(standard, of_grid[axis])};
-    free(standard);
-    free(told);
+    static const struct marks standard = {{{"x", "grid eastward"}, {"y", "grid northward"}},
+                                          {{"eastward"}, {"northward"}}};
+    static const struct marks told = {
+        {{"u momentum", "x wind component", "u at 10 m"},
+         {"v momentum", "y wind component", "v at 10 m"}},
+        {{"eastward", "u wind", "u component", "zonal wind", "zonal velocity", "zonal current"},
+         {"northward", "v wind", "v component", "meridional wind", "meridional velocity",
+          "meridional current"}}};
+    struct vector_part part = part_by(variable, "standard_name", &standard);
+    if (part.axis == AXES)
+        part = part_by(variable, "long_name", &told);
+    if (part.axis == AXES)
+        part = part_by(variable, "description", &told);
+    double relative = 0.0;
+    if (part.axis != AXES && input_number(variable, "GRIB_uvRelativeToGrid", &relative))
+        part.along_grid |= relative == 1.0;
     return part;
 }
 

@@ -6,7 +6,7 @@
 
 struct vector_part {
     enum axis axis;  /* AXES if it is not marked as one */
-    bool along_grid; /* its standard_name says so */
+    bool along_grid; /* its attributes say so */
 };
 
 struct vector_part vector_part_of(const struct input_variable *variable);

@@ -40,6 +40,7 @@ bool workshop_open(struct workshop *shop, const struct halo_mode *mode, struct e
     if (!engine_cover(&shop->engine, error))
         return error_prefix(error, "%s: ", shop->request->in.path);
     canvas_open(&shop->canvas, shop->mesh, shop->request->device, shop->request->fills);
+    shop->canvas.fills_all = shop->request->fills && !shop->request->maps[MAP_AS_MASK];
     shop->sigmas =
         shop->engine.varies ? allocate((size_t)box_cells(shop->mesh->band), sizeof(double)) : NULL;
     return true;
@@ -101,9 +102,10 @@ static void agree_on_canvas(struct passage *p)
     shop->is_set_up &= most[2] == 0.0;
     if (most[3] != 0.0 && !shop->warned_of_places)
         notice(shop->mesh->context,
-               "warning: '%s' has values in cells without coordinates; they stay as they are, and "
-               "pass nothing",
-               p->subject->name);
+               "warning: '%s' has %scells without coordinates; they %sstay as they are, and pass "
+               "nothing",
+               p->subject->name, canvas->fills_all ? "" : "values in ",
+               canvas->fills_all ? "cannot be filled, " : "");
     shop->warned_of_places |= most[3] != 0.0;
     if (most[4] != 0.0 && !p->warned_of_lone_parts)
         notice(shop->mesh->context,

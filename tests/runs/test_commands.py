@@ -10,7 +10,7 @@ import pytest
 from cases import GLOBE, SMALL
 from harness import CPU, CUDA, SOURCE, contents
 
-COMMANDS = ("run", "check", "compare", "smooth", "verify", "info", "bench")
+COMMANDS = ("run", "check", "compare", "smooth", "fill", "verify", "info", "bench")
 MAN_PAGE = SOURCE / "docs" / "halocline.1"
 
 

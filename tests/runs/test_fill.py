@@ -223,3 +223,18 @@ def test_the_same_bits_on_any_ranks_and_in_any_mode(halocline, on, name, ranks):
     assert_within(expected, solved(grid, values, grid.land), TOLERANCE)
     for count in ranks:
         assert_same_maps(filled(halocline, grid, values, grid.land, ranks=count, on=on), expected)
+
+
+def test_gaps_without_coordinates_are_warned_of(halocline):
+    grid = model_grid("roms", corners=False)
+    absent = np.zeros(grid.land.shape, bool)
+    absent[8:12, 8:12] = True
+
+    def spoil(name, axes, array, attributes):
+        return axes, np.where(absent, np.nan if name == "v" else -1, array), attributes
+
+    grid.write(halocline.folder / "in.nc", edit=spoil, v=grid.noise())
+    output = Output(halocline, "fill", ranks=2)
+    (warning,) = output.reply.messages
+    assert "without coordinates; they cannot be filled" in warning
+    assert np.array_equal(np.isnan(output["v"]), absent)

@@ -153,6 +153,7 @@ def test_refusals():
             smooth(given, **{"scale": "2000km", **options})
 
 
+@pytest.mark.filterwarnings("ignore:.*on the plane of the projection")
 @pytest.mark.parametrize("name", ["nemo-t", "mpiom", "wrf", "rotated", "stereographic"])
 def test_a_run_in_memory_is_its_folder(name):
     data = model_output(name)

@@ -1,5 +1,7 @@
 """`halocline run` on the grids of models, through grid.like."""
 
+from dataclasses import replace
+
 import h5py
 import numpy as np
 import pytest
@@ -333,6 +335,18 @@ def test_nominal_axes_are_warned_of(halocline):
     write_start(halocline, grid, (grid.noise(), {"coordinates": None}))
     messages = halocline("check", halocline.write(CASE), ranks=2).expect(0).messages
     assert sum("'geolon_t' and 'geolat_t' put its cells elsewhere" in m for m in messages) == 1
+
+
+def test_a_projections_distortion_is_warned_of(halocline):
+    grid = model_grid("stereographic")
+    write_start(halocline, grid)
+    (warning,) = halocline("check", halocline.write(CASE), ranks=2).expect(0).messages
+    assert "remove the coordinates 'x' and 'y'" in warning
+    without_axes = {"crs": grid.style.extras["crs"]}
+    write_start(halocline, replace(grid, style=replace(grid.style, extras=without_axes)))
+    reply = halocline("check", "case.ini").expect(0)
+    assert reply.messages == []
+    assert "curvilinear" in reply.stdout
 
 
 def test_the_radius_scales_the_grid(halocline):

@@ -140,6 +140,25 @@ def test_a_rotation_over_the_pole_is_damped_as_degree_1(halocline, name, corners
     assert_within(result[2:], parts[2:] * damping(1, scale), 2e-4, inside)
 
 
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [{"description": f"{k} at 10 M"} for k in "UV"],
+        [{"description": f"{k}-wind component"} for k in "xy"],
+        [{"long_name": f"{k}-momentum component"} for k in "uv"],
+        [each | {"GRIB_uvRelativeToGrid": np.int32(1)} for each in (EAST, NORTH)],
+    ],
+    ids=["wrf-10m", "wrf", "roms", "grib"],
+)
+def test_models_mark_parts_along_the_grid_in_their_own_ways(halocline, marks):
+    grid = model_grid("wrf", corners=False)
+    u, v = solid_rotation(grid, along_grid=True)
+    parts = {"u": (u, marks[0]), "v": (v, marks[1]), "a": (u, ALONG_X), "b": (v, ALONG_Y)}
+    grid.write(halocline.folder / "in.nc", **parts)
+    output = Output(halocline, "smooth", *SCALE, "--vector", "u,v", "--vector", "a,b")
+    assert_same_maps(output["u"], output["a"])
+
+
 def test_a_vector_on_a_plane_is_two_maps(halocline):
     def without_places(name, axes, values, attributes):
         dropped = dict.fromkeys(
