@@ -189,5 +189,6 @@ enum exit_code gaps_fill(struct gaps *gaps, struct engine *engine, struct canvas
 void gaps_free(struct gaps *gaps)
 {
     free(gaps->stranded);
-    *gaps = (struct gaps){0};
+    gaps->stranded = NULL;
+    gaps->stranded_count = 0;
 }

@@ -209,15 +209,14 @@ static void share(const struct pipeline *self, int part)
     for (int rank = 0; rank < mesh->context->size; rank++) {
         const struct box box = rows_of(mesh, rank);
         const size_t bytes = (size_t)box_cells(box) * sizeof(double);
-        double *rows =
-            rank == mesh->context->rank ? self->at_hand->results[part] : allocate(bytes, 1);
+        double *others = rank == mesh->context->rank ? NULL : allocate(bytes, 1);
+        double *rows = others ? others : self->at_hand->results[part];
         ranks_broadcast(mesh->context, rows, bytes, rank);
         for (int64_t j = box.y0; j < box.y1; j++)
             for (int64_t i = 0; i < box.x1; i++)
                 values[j * stride[slice->position[AXIS_Y]] + i * stride[slice->position[AXIS_X]]] =
                     rows[box_index(box, i, j)];
-        if (rank != mesh->context->rank)
-            free(rows);
+        free(others);
     }
 }
 

@@ -42,17 +42,17 @@ struct pipeline {
 /* The most that it takes on the host. `output` and what follows need not be given. */
 double pipeline_bytes(const struct pipeline_setup *setup);
 
-void pipeline_open(struct pipeline *pipeline, const struct pipeline_setup *setup);
+void pipeline_open(struct pipeline *self, const struct pipeline_setup *setup);
 /* Writes what is left, if it is to `finish`. */
-void pipeline_close(struct pipeline *pipeline, bool finish);
+void pipeline_close(struct pipeline *self, bool finish);
 
 /* Collective. Makes the next map the one at hand, and leaves the worker paused. False if it cannot
  * be read. */
-bool pipeline_next(struct pipeline *pipeline, struct stored_maps *maps, struct error *error);
+bool pipeline_next(struct pipeline *self, struct stored_maps *maps, struct error *error);
 /* Once for each map. */
-void pipeline_resume(struct pipeline *pipeline);
-void pipeline_pause(struct pipeline *pipeline);
+void pipeline_resume(struct pipeline *self);
+void pipeline_pause(struct pipeline *self);
 /* Collective. Takes the results of the map at hand. */
-void pipeline_deliver(struct pipeline *pipeline);
+void pipeline_deliver(struct pipeline *self);
 
 #endif

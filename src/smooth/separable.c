@@ -2,8 +2,6 @@
 
 #include "mesh/vector.h"
 
-#include "mesh/vector.h"
-
 #include <stdlib.h>
 
 /* The cells of a row on a pole are one point, so the conductance between them is infinite. This
