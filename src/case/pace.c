@@ -8,7 +8,7 @@
 #define MOST_BEND 0.004
 /* A sine bends by this on average if it has under about five steps; a switch, only in few steps. */
 #define MISSED_BEND 0.1
-#define FEWEST_STEPS_JUDGED 20.0
+#define SWITCHES_ALLOWED 2.0
 #define MOST_STEPS 1e6
 #define YEARLY_ROUNDING 1e-7 /* of a formula's size; `year` has about 13 digits after the point */
 #define MOST_YEARS_PROBED 200
@@ -117,10 +117,11 @@ double pace_parts(const struct model *model, double step, double end)
 
 const struct source *pace_missed(const struct model *model, double step, double end)
 {
-    for (int s = 0; s < SOURCES && end >= FEWEST_STEPS_JUDGED * step; s++) {
+    const double most = fmax(MISSED_BEND, SWITCHES_ALLOWED * step / end);
+    for (int s = 0; s < SOURCES; s++) {
         const struct source *source = model->problem.source[s];
         if (problem_source_follows_time(&model->problem, s) &&
-            bending_of(source, step, end).mean > MISSED_BEND)
+            bending_of(source, step, end).mean > most)
             return source;
     }
     return NULL;

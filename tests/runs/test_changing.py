@@ -453,12 +453,19 @@ def test_a_front_that_is_held_back_is_warned_of(halocline, scheme, change, words
 
 
 @pytest.mark.parametrize(
-    ("source", "warns"),
-    [("sin(2 * pi * t)", True), ("x * sin(2 * t)", True), ("sin(t / 2)", False), ("t < 9", False)],
+    ("source", "end", "warns"),
+    [
+        ("sin(2 * pi * t)", 20, True),
+        ("sin(2 * pi * t)", 4, True),
+        ("x * sin(2 * t)", 20, True),
+        ("sin(t / 2)", 20, False),
+        ("t < 9", 20, False),
+        ("t < 2", 4, False),
+    ],
 )
-def test_a_formula_that_outruns_the_span_is_warned_of(halocline, source, warns):
+def test_a_formula_that_outruns_the_span_is_warned_of(halocline, source, end, warns):
     case = PLATE | {"model.source": source, "time.scheme": "exponential", "time.step": 1}
-    messages = halocline.run(case | {"time.end": 20}).reply.messages
+    messages = halocline.run(case | {"time.end": end}).reply.messages
     assert ["model.source: it swings" in message for message in messages] == [True] * warns
 
 
