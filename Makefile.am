@@ -165,13 +165,15 @@ installcheck-local:
 
 # clang-tidy, on each C file of this build. It does not go through the MPI compiler, so it is
 # told where that finds mpi.h.
+# The analyser's own budget for a function, 225000, takes three times as long.
+TIDY_NODES = 50000
 tidy_sources = $(filter %.c,$(libinternal_a_SOURCES) $(halocline_SOURCES)) $(TESTS:=.c) \
 	$(library_tests:=.c) $(pool).c examples/solver.c examples/stencil.c
 tidy: $(tidy_sources:=.tidy)
 %.c.tidy: %.c
 	@mpi_h=`echo '#include <mpi.h>' | $(CC) -M -x c - | grep -o '[^ ]*/mpi\.h' | sed 1q` && \
 		clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) -isystem $${mpi_h%/*} $(AM_CFLAGS) \
-		-fno-caret-diagnostics
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 .PHONY: check-programs check-runs tidy
 
