@@ -72,7 +72,7 @@ static char *limit_names(const struct input_variable *variable)
     static const char *const names[] = {"valid_range", "valid_min", "valid_max"};
     struct text text = {0};
     for (int k = 0; k < COUNT_OF(names); k++)
-        if (nc_inq_attid(variable->group, variable->id, names[k], &(int){0}) == NC_NOERR)
+        if (input_has(variable, names[k]))
             text_add(&text, "%s%s", text.length ? " and " : "", names[k]);
     return text_take(&text);
 }

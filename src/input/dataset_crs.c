@@ -73,8 +73,9 @@ static enum crs crs_of_mapping(const struct input_variable *mapping)
 }
 
 /* Where several mappings are named, as in "grid: x y globe: lon lat", x and y have the one that is
- * not geographic. */
-static enum crs crs_of_named(const struct input_variable *variable, const char *attribute)
+ * not geographic. `chosen` gets it, if there is any. */
+static enum crs crs_of_named(const struct input_variable *variable, const char *attribute,
+                             struct input_variable *chosen)
 {
     char *names = input_text(variable, attribute);
     char *rest = NULL;
@@ -83,18 +84,24 @@ static enum crs crs_of_named(const struct input_variable *variable, const char *
         struct input_variable mapping;
         const enum crs found =
             input_find_near(variable, name, &mapping) ? crs_of_mapping(&mapping) : CRS_UNSTATED;
-        if (found != CRS_UNSTATED && (crs == CRS_UNSTATED || crs == CRS_GEOGRAPHIC))
+        if (found != CRS_UNSTATED && (crs == CRS_UNSTATED || crs == CRS_GEOGRAPHIC)) {
             crs = found;
+            *chosen = mapping;
+        }
     }
     free(names);
     return crs;
 }
 
+static enum crs crs_of_linked(const struct input_variable *variable, struct input_variable *mapping)
+{
+    const enum crs crs = crs_of_named(variable, "grid_mapping", mapping);
+    return crs != CRS_UNSTATED ? crs : crs_of_named(variable, "coordinates", mapping);
+}
+
 enum crs crs_of(const struct input_variable *variable)
 {
-    enum crs crs = crs_of_named(variable, "grid_mapping");
-    if (crs == CRS_UNSTATED)
-        crs = crs_of_named(variable, "coordinates");
+    enum crs crs = crs_of_linked(variable, &(struct input_variable){0});
     if (crs == CRS_UNSTATED)
         crs = crs_of_attributes(variable);
     if (crs == CRS_UNSTATED && nc_inq_natts(variable->group, &(int){0}) != NC_NOERR)
@@ -105,28 +112,9 @@ enum crs crs_of(const struct input_variable *variable)
     return crs;
 }
 
-static bool find_named(const struct input_variable *variable, const char *attribute,
-                       struct input_variable *mapping)
-{
-    char *names = input_text(variable, attribute);
-    char *rest = NULL;
-    enum crs crs = CRS_UNSTATED;
-    for (char *name = strtok_r(names, " ,:", &rest); name && crs <= CRS_GEOGRAPHIC;
-         name = strtok_r(NULL, " ,:", &rest)) {
-        struct input_variable found;
-        if (input_find_near(variable, name, &found) && crs_of_mapping(&found) > crs) {
-            crs = crs_of_mapping(&found);
-            *mapping = found;
-        }
-    }
-    free(names);
-    return crs != CRS_UNSTATED;
-}
-
 bool crs_mapping(const struct input_variable *variable, struct input_variable *mapping)
 {
-    if (find_named(variable, "grid_mapping", mapping) ||
-        find_named(variable, "coordinates", mapping))
+    if (crs_of_linked(variable, mapping) != CRS_UNSTATED)
         return true;
     int count = 0, found = 0;
     struct input_variable *others = input_neighbours(variable, &count);

@@ -309,6 +309,11 @@ char *input_text(const struct input_variable *variable, const char *attribute)
     return text;
 }
 
+bool input_has(const struct input_variable *variable, const char *attribute)
+{
+    return nc_inq_attid(variable->group, variable->id, attribute, &(int){0}) == NC_NOERR;
+}
+
 bool input_number(const struct input_variable *variable, const char *name, double *number)
 {
     size_t length = 0;

@@ -61,6 +61,7 @@ bool input_axis_is_named(const struct input_variable *variable, int position);
 
 /* A text attribute without blanks around it, or "" if there is none. The caller frees it. */
 char *input_text(const struct input_variable *variable, const char *attribute);
+bool input_has(const struct input_variable *variable, const char *attribute);
 /* False unless the attribute is one number, or text that starts with one. */
 bool input_number(const struct input_variable *variable, const char *name, double *number);
 

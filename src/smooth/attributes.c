@@ -8,11 +8,6 @@
 #include <string.h>
 #include <time.h>
 
-static bool has(const struct input_variable *variable, const char *name)
-{
-    return nc_inq_attid(variable->group, variable->id, name, &(int){0}) == NC_NOERR;
-}
-
 static int count_of(const struct input_variable *from)
 {
     int count = 0;
@@ -54,9 +49,10 @@ void attributes_copy(const struct context *context, const struct draft *draft,
 static double choose_fill(const struct input_variable *from, const struct encoding *encoding,
                           nc_type type)
 {
-    if (encoding->packed || !(has(from, "_FillValue") || has(from, "missing_value")))
+    if (encoding->packed || !(input_has(from, "_FillValue") || input_has(from, "missing_value")))
         return NAN;
-    const double mark = encoding->marks[has(from, "_FillValue") ? 0 : encoding->mark_count - 1];
+    const double mark =
+        encoding->marks[input_has(from, "_FillValue") ? 0 : encoding->mark_count - 1];
     return type == NC_DOUBLE ? mark : fabs(mark) <= FLT_MAX ? (float)mark : NAN;
 }
 

@@ -9,11 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_attribute(const struct input_variable *variable, const char *name)
-{
-    return nc_inq_attid(variable->group, variable->id, name, &(int){0}) == NC_NOERR;
-}
-
 /* The sizes, angles, masks and classes that ROMS, NEMO, POP, MOM and WRF write beside their fields.
  */
 static bool is_named_as_metric(const char *name)
@@ -71,8 +66,7 @@ bool selection_is_map(const struct input_variable *variable, struct coordinates 
         return false;
     const bool has_grid = coordinates_read(variable, coordinates, why_not) &&
                           mesh_check_coordinates(variable, coordinates, why_not);
-    const bool is_flags =
-        has_attribute(variable, "flag_values") || has_attribute(variable, "flag_masks");
+    const bool is_flags = input_has(variable, "flag_values") || input_has(variable, "flag_masks");
     if (has_grid || !(coordinates->is_unstructured || is_large(variable)))
         why_not->message[0] = '\0';
     if (has_grid && !is_flags)

@@ -8,6 +8,7 @@ from smoothing import (
     LON,
     RADIUS,
     area_mean,
+    assert_same_maps,
     centres,
     damping,
     harmonic,
@@ -22,11 +23,6 @@ ROWS = {
     "gaussian": np.degrees(np.arcsin(np.polynomial.legendre.leggauss(60)[0])),
 }
 POLE_ROWS = np.linspace(-90, 90, 19)
-
-
-def assert_same_maps(actual, expected):
-    assert actual.shape == expected.shape
-    assert_same_bits(*(maps.reshape(-1, maps.shape[-1]).copy() for maps in (actual, expected)))
 
 
 @pytest.mark.parametrize(
